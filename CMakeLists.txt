@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.22)
+project(Lockstep VERSION 0.1.0 LANGUAGES CXX)
+
+option(LOCKSTEP_TESTS "Build the tests" ON)
+option(LOCKSTEP_WERROR "Treat warnings as errors" OFF)
+option(LOCKSTEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(LOCKSTEP_FUZZ "Build the libFuzzer targets" OFF)
+
+include(cmake/Flags.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Parts.cmake)
+
+# Each part may use only those before it.
+add_subdirectory(recompiler)
+add_subdirectory(gpu_exec)
+add_subdirectory(oracles)
+add_subdirectory(fuzz)
+add_subdirectory(lab)
+add_subdirectory(corpora)

@@ -1,0 +1,1 @@
+lockstep_tests(lockstep_lab)

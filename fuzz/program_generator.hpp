@@ -1,0 +1,11 @@
+#pragma once
+
+#include "fuzz/choices.hpp"
+#include "oracles/case/program_case.hpp"
+
+namespace lockstep::fuzz {
+
+// A program that ends, reads nothing undefined and stores all that it computes, with several input sets.
+ProgramCase generate_program(Choices& choices);
+
+}  // namespace lockstep::fuzz

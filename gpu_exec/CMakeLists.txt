@@ -1,0 +1,2 @@
+lockstep_part(gpu_exec PUBLIC lockstep_recompiler PRIVATE ${CMAKE_DL_LIBS})
+lockstep_tests(lockstep_gpu_exec)

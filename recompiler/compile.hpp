@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "recompiler/options.hpp"
+#include "recompiler/shader.hpp"
+#include "recompiler/spirv/interface.hpp"
+
+namespace lockstep {
+
+// Where a guest region lives while the module runs.
+struct Placement {
+  std::uint32_t buffer = 0;
+  std::uint64_t offset = 0;
+};
+
+struct CompiledShader {
+  Words module;
+  spirv::Interface interface;
+  std::vector<std::uint64_t> buffer_sizes;  // each starts as zeros, with the regions copied in
+  std::vector<Placement> placements;        // one for each of Shader::regions
+};
+
+// Recompiles RDNA code to SPIR-V. The module is not validated here; see spirv/validate.hpp.
+Result<CompiledShader> compile(const Shader& shader, const CompileOptions& options);
+
+}  // namespace lockstep

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "recompiler/ir/value.hpp"
+
+namespace lockstep::ir {
+
+struct Block {
+  std::uint32_t id = 0;        // its index in Function::blocks()
+  std::vector<Value*> values;  // phis first, a terminator last
+  std::vector<Block*> successors;
+  std::vector<Block*> predecessors;
+
+  [[nodiscard]] Value* terminator() const { return values.back(); }
+};
+
+// Owns its blocks and values, whose addresses never change. Block 0 is the entry and has no predecessor.
+class Function {
+ public:
+  explicit Function(std::string function_name);
+  Function(Function&&) noexcept;
+  Function& operator=(Function&&) noexcept;
+  ~Function();
+
+  std::string name;
+  Type result = Type::Void;
+  std::vector<Type> parameters;
+
+  [[nodiscard]] std::span<Block* const> blocks() const;
+  [[nodiscard]] std::uint32_t value_bound() const;  // above every Value::id
+
+  Block* add_block();
+  Value* create(Op op, Type type);  // in no block yet
+  Value* constant(Type type, std::uint64_t bits);
+
+ private:
+  struct Storage;
+  std::unique_ptr<Storage> storage_;
+};
+
+struct Program {
+  Function main{"main"};
+  // Shared code, such as integer float arithmetic: one block each, of Pure per-lane operations. A helper may call
+  // only those before it.
+  std::vector<std::unique_ptr<Function>> helpers;
+};
+
+}  // namespace lockstep::ir

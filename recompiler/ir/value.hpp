@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace lockstep::ir {
+
+enum class Type : std::uint8_t { Void, Bool, U32, U64, F32, F64 };
+
+enum class Op : std::uint8_t {
+#define IR_OP(name, ...) name,
+#include "recompiler/ir/ops.inc"
+#undef IR_OP
+};
+
+enum class AtomicOp : std::uint8_t { Exchange, CompareExchange, Add, Sub, SMin, UMin, SMax, UMax, And, Or, Xor };
+
+struct Block;
+class Value;
+
+struct Use {
+  Value* user = nullptr;
+  std::uint32_t operand = 0;
+
+  bool operator==(const Use&) const = default;
+};
+
+// An instruction and its result. Operands are ordered and may be null; so is the list of uses, whose order is part of
+// the contract, because passes visit users in it. When an allocation fails, nothing has changed.
+class Value {
+ public:
+  Value(Op operation, Type result, std::uint32_t number) : op(operation), type(result), id(number) {}
+  Value(const Value&) = delete;
+  Value& operator=(const Value&) = delete;
+
+  Op op;
+  Type type;
+  std::uint32_t id;  // dense within the function
+  std::uint64_t immediate = 0;
+  Block* block = nullptr;
+
+  [[nodiscard]] std::span<Value* const> operands() const { return operands_; }
+  [[nodiscard]] Value* operand(std::size_t index) const { return operands_[index]; }
+  [[nodiscard]] std::span<const Use> uses() const { return uses_; }
+  [[nodiscard]] bool is_constant() const { return op == Op::Constant; }
+
+  // Appends the new use to the operand's list.
+  void add_operand(Value* value);
+  // Removes that exact use from the old operand's list, keeping the order of the rest, and appends it to the new one's.
+  void set_operand(std::size_t index, Value* value);
+
+ private:
+  friend void replace_all_uses(Value& source, Value* replacement);
+
+  std::vector<Value*> operands_;
+  std::vector<Use> uses_;
+};
+
+// The replacement's list becomes its earlier uses, then the source's in reverse. A null replacement nulls the operands.
+void replace_all_uses(Value& source, Value* replacement);
+
+}  // namespace lockstep::ir
