@@ -15,6 +15,7 @@ namespace lockstep::spirv {
 // An invalid module gives BadInput, with the validator's words.
 Status validate(std::span<const std::uint32_t> module);
 
+// Numeric ids are kept. The version is 1.3, unless a comment such as "; Version: 1.5" names another.
 Result<Words> assemble(std::string_view text);
 Result<std::string> disassemble(std::span<const std::uint32_t> module);
 

@@ -1,0 +1,135 @@
+#include "recompiler/spirv/tools.hpp"
+
+#include <spirv-tools/libspirv.hpp>
+#include <spirv-tools/optimizer.hpp>
+
+#include "recompiler/support/limits.hpp"
+
+namespace lockstep::spirv {
+namespace {
+
+constexpr auto id_bound = static_cast<std::uint32_t>(limits::spirv_words);
+constexpr spv_target_env newest_environment = SPV_ENV_UNIVERSAL_1_6;
+
+spv_target_env environment_for(std::span<const std::uint32_t> module) {
+  const std::uint32_t minor_version = module.size() > 1 ? (module[1] >> 8) & 0xff : 0;
+  if (minor_version == 0) return SPV_ENV_VULKAN_1_0;
+  if (minor_version <= 3) return SPV_ENV_VULKAN_1_1;
+  if (minor_version == 4) return SPV_ENV_VULKAN_1_1_SPIRV_1_4;
+  return minor_version == 5 ? SPV_ENV_VULKAN_1_2 : SPV_ENV_VULKAN_1_3;
+}
+
+// The assembler stamps a module with its environment's version, so text is assembled for the version that its
+// header comment names, as the disassembler writes it.
+spv_target_env environment_for(std::string_view text) {
+  constexpr std::string_view marker = "; Version: 1.";
+  constexpr spv_target_env by_minor_version[] = {SPV_ENV_UNIVERSAL_1_0, SPV_ENV_UNIVERSAL_1_1, SPV_ENV_UNIVERSAL_1_2,
+                                                 SPV_ENV_UNIVERSAL_1_3, SPV_ENV_UNIVERSAL_1_4, SPV_ENV_UNIVERSAL_1_5};
+  const std::size_t at = text.find(marker);
+  if (at == std::string_view::npos || at + marker.size() == text.size()) return SPV_ENV_UNIVERSAL_1_3;
+  const auto minor_version = static_cast<std::size_t>(text[at + marker.size()] - '0');
+  return minor_version < std::size(by_minor_version) ? by_minor_version[minor_version] : newest_environment;
+}
+
+// Keeps the first error, which is the cause of any others.
+spvtools::MessageConsumer first_error_into(std::string& message) {
+  return [&message](spv_message_level_t level, const char*, const spv_position_t& position, const char* text) {
+    if (level > SPV_MSG_ERROR || !message.empty()) return;
+    const bool in_text = position.line != 0 || position.column != 0;
+    message = in_text ? fmt::format("line {}: {}", position.line + 1, text) : text;
+    message.erase(message.find_last_not_of(" \n") + 1);
+  };
+}
+
+void register_default_passes(spvtools::Optimizer& optimizer) {
+  constexpr std::uint32_t largest_aggregate_to_split = 64;
+  const auto remove_dead_code = [] { return spvtools::CreateAggressiveDCEPass(/*preserve_interface=*/true); };
+  optimizer.RegisterPass(spvtools::CreateWrapOpKillPass())
+      .RegisterPass(spvtools::CreateDeadBranchElimPass())
+      .RegisterPass(remove_dead_code())
+      .RegisterPass(spvtools::CreatePrivateToLocalPass())
+      .RegisterPass(spvtools::CreateLocalSingleBlockLoadStoreElimPass())
+      .RegisterPass(spvtools::CreateLocalSingleStoreElimPass())
+      .RegisterPass(remove_dead_code())
+      .RegisterPass(spvtools::CreateScalarReplacementPass(largest_aggregate_to_split))
+      .RegisterPass(spvtools::CreateLocalAccessChainConvertPass())
+      .RegisterPass(spvtools::CreateLocalSingleBlockLoadStoreElimPass())
+      .RegisterPass(spvtools::CreateLocalSingleStoreElimPass())
+      .RegisterPass(remove_dead_code())
+      .RegisterPass(spvtools::CreateLocalMultiStoreElimPass())
+      .RegisterPass(remove_dead_code())
+      .RegisterPass(spvtools::CreateCCPPass())
+      .RegisterPass(remove_dead_code())
+      .RegisterPass(spvtools::CreateDeadBranchElimPass())
+      .RegisterPass(spvtools::CreateRedundancyEliminationPass())
+      .RegisterPass(spvtools::CreateSimplificationPass())
+      .RegisterPass(remove_dead_code())
+      .RegisterPass(spvtools::CreateBlockMergePass())
+      .RegisterPass(spvtools::CreateSimplificationPass());
+}
+
+}  // namespace
+
+Status validate(std::span<const std::uint32_t> module) {
+  spvtools::ValidatorOptions options;
+  options.SetFriendlyNames(false);
+  for (const spv_validator_limit limit :
+       {spv_validator_limit_max_id_bound, spv_validator_limit_max_control_flow_nesting_depth,
+        spv_validator_limit_max_local_variables, spv_validator_limit_max_global_variables}) {
+    options.SetUniversalLimit(limit, id_bound);
+  }
+  std::string message;
+  spvtools::SpirvTools tools(environment_for(module));
+  tools.SetMessageConsumer(first_error_into(message));
+  if (module.empty()) return bad_input("invalid SPIR-V: the module is empty");
+  if (!tools.Validate(module.data(), module.size(), options)) return bad_input("invalid SPIR-V: {}", message);
+  return {};
+}
+
+Result<Words> assemble(std::string_view text) {
+  std::string message;
+  spvtools::SpirvTools tools(environment_for(text));
+  tools.SetMessageConsumer(first_error_into(message));
+  Words module;
+  if (!tools.Assemble(std::string(text), &module, SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS)) {
+    return bad_input("bad SPIR-V assembly: {}", message);
+  }
+  return module;
+}
+
+Result<std::string> disassemble(std::span<const std::uint32_t> module) {
+  std::string message;
+  spvtools::SpirvTools tools(newest_environment);
+  tools.SetMessageConsumer(first_error_into(message));
+  std::string text;
+  if (!tools.Disassemble(module.data(), module.size(), &text, SPV_BINARY_TO_TEXT_OPTION_NONE)) {
+    return bad_input("malformed SPIR-V: {}", message);
+  }
+  return text;
+}
+
+Result<Words> optimize(Words module, OptLevel level) {
+  if (level == OptLevel::None) return module;
+  std::string message;
+  spvtools::Optimizer optimizer(environment_for(module));
+  optimizer.SetMessageConsumer(first_error_into(message));
+  if (level == OptLevel::Full) {
+    optimizer.RegisterPerformancePasses();
+  } else {
+    register_default_passes(optimizer);
+  }
+  spvtools::OptimizerOptions options;
+  options.set_run_validator(false);
+  options.set_max_id_bound(id_bound);
+  options.set_preserve_bindings(true);
+  options.set_preserve_spec_constants(true);
+  Words optimized;
+  if (!optimizer.Run(module.data(), module.size(), &optimized, options)) {
+    return bad_input("SPIRV-Tools could not optimize the module: {}", message);
+  }
+  return optimized;
+}
+
+std::string tools_version() { return spvSoftwareVersionString(); }
+
+}  // namespace lockstep::spirv
