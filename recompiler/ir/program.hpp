@@ -35,8 +35,13 @@ class Function {
   [[nodiscard]] std::uint32_t value_bound() const;  // above every Value::id
 
   Block* add_block();
-  Value* create(Op op, Type type);  // in no block yet
-  Value* constant(Type type, std::uint64_t bits);
+  Value* create(Op op, Type type);                 // in no block yet
+  Value* constant(Type type, std::uint64_t bits);  // cut to the type's width
+
+  // Any value that was ever made here, even a constant or one that has left its block.
+  [[nodiscard]] Value* value(std::uint32_t id) const;
+  // Keeps only these blocks, and numbers them in this order. Edges are the caller's business.
+  void set_blocks(std::vector<Block*> blocks);
 
  private:
   struct Storage;
@@ -49,5 +54,8 @@ struct Program {
   // only those before it.
   std::vector<std::unique_ptr<Function>> helpers;
 };
+
+// Records an edge at the end of both lists. Phis and terminators are the caller's business.
+void add_edge(Block* from, Block* to);
 
 }  // namespace lockstep::ir

@@ -52,6 +52,10 @@ class Value {
 
  private:
   friend void replace_all_uses(Value& source, Value* replacement);
+  friend void drop_operands(std::span<Value* const> users);
+
+  void make_room_for_uses(std::size_t extra);
+  void remove_use(Use use);
 
   std::vector<Value*> operands_;
   std::vector<Use> uses_;
@@ -59,5 +63,9 @@ class Value {
 
 // The replacement's list becomes its earlier uses, then the source's in reverse. A null replacement nulls the operands.
 void replace_all_uses(Value& source, Value* replacement);
+
+// Leaves these values, all of one function, without operands. Each use list is walked once, where removing the uses
+// one by one would be quadratic in the fan-out of a constant.
+void drop_operands(std::span<Value* const> users);
 
 }  // namespace lockstep::ir

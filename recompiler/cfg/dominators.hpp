@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "recompiler/cfg/graph.hpp"
+
+namespace lockstep::cfg {
+
+// Holds the nodes that the root reaches. Any other node has no parent, and neither dominates nor is dominated.
+class DominatorTree {
+ public:
+  DominatorTree(const Graph& graph, std::uint32_t root);
+
+  [[nodiscard]] std::uint32_t root() const { return root_; }
+  [[nodiscard]] bool contains(std::uint32_t node) const { return first_[node] != no_node; }
+  [[nodiscard]] std::uint32_t idom(std::uint32_t node) const { return idom_[node]; }  // no_node for the root
+  [[nodiscard]] std::uint32_t depth(std::uint32_t node) const { return depth_[node]; }
+  // In the graph's reverse post-order.
+  [[nodiscard]] std::span<const std::uint32_t> children(std::uint32_t node) const { return tree_.successors[node]; }
+  // Every node, directly followed by all that it dominates.
+  [[nodiscard]] std::span<const std::uint32_t> pre_order() const { return pre_order_; }
+
+  // A node dominates itself.
+  [[nodiscard]] bool dominates(std::uint32_t above, std::uint32_t below) const {
+    return first_[above] <= first_[below] && first_[below] < end_[above];
+  }
+
+ private:
+  std::uint32_t root_;
+  std::vector<std::uint32_t> idom_;
+  std::vector<std::uint32_t> depth_;
+  Graph tree_;
+  std::vector<std::uint32_t> pre_order_;
+  std::vector<std::uint32_t> first_;  // each node's subtree, as a range of pre_order_
+  std::vector<std::uint32_t> end_;
+};
+
+DominatorTree dominators(const Graph& graph);
+
+// The root is an added exit, numbered graph.size(), that follows every node without successors. Nodes that cannot
+// reach it are not in the tree.
+DominatorTree post_dominators(const Graph& graph);
+
+}  // namespace lockstep::cfg

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "recompiler/ir/value.hpp"
+
+// The facts in ops.inc, as data.
+namespace lockstep::ir {
+
+enum class Purity : std::uint8_t { Pure, Read, Effect };
+
+// A place in a signature. The first six are the types themselves.
+enum class Slot : std::uint8_t { Void, Bool, U32, U64, F32, F64, Int, Float, Any, Given, Variadic };
+
+struct OpInfo {
+  std::string_view name;
+  Slot result = Slot::Void;
+  std::array<Slot, 4> operands{};
+  std::size_t operand_count = 0;
+  Purity purity = Purity::Pure;
+
+  [[nodiscard]] constexpr bool is_variadic() const { return operands[0] == Slot::Variadic; }
+};
+
+const OpInfo& info(Op op);
+std::optional<Op> op_named(std::string_view name);
+
+std::string_view name_of(Type type);
+std::optional<Type> type_named(std::string_view name);
+
+// The result type as the signature and the operands give it; nothing where it is Given.
+std::optional<Type> result_type(Op op, std::span<Value* const> operands);
+
+inline bool is_pure(Op op) { return info(op).purity == Purity::Pure; }
+constexpr bool is_terminator(Op op) { return op == Op::Jump || op == Op::Branch || op == Op::Return; }
+constexpr bool is_float(Type type) { return type == Type::F32 || type == Type::F64; }
+constexpr bool is_concrete(Slot slot) { return slot <= Slot::F64; }
+
+constexpr std::uint32_t bit_width(Type type) {
+  constexpr std::array<std::uint32_t, 6> widths{0, 1, 32, 64, 32, 64};
+  return widths[static_cast<std::size_t>(type)];
+}
+
+constexpr std::uint64_t all_ones(Type type) { return type == Type::Void ? 0 : ~0ULL >> (64 - bit_width(type)); }
+
+}  // namespace lockstep::ir
