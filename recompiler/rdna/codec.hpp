@@ -13,7 +13,7 @@ namespace lockstep::rdna {
 Result<Instruction> decode(std::span<const std::uint32_t> code, std::size_t index);
 
 // Appends the instruction in the form that `encoding` and `extension` name; `words` is ignored. Fails, appending
-// nothing, when a field does not fit that form.
+// nothing, when a field does not fit that form. Operands that the opcode does not have are ignored.
 Status encode(const Instruction& instruction, Words& code);
 
 }  // namespace lockstep::rdna

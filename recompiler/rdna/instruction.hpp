@@ -96,6 +96,7 @@ struct Instruction {
   SdwaFields sdwa;
   DppFields dpp;
   MemoryFields memory;
+  std::array<std::uint32_t, 5> opaque{};  // Mimg and Exp: their words, which nothing here takes apart
 
   bool operator==(const Instruction&) const = default;
 };
