@@ -1,5 +1,6 @@
 # LLVM and the Vulkan loader are not here: they are loaded when first needed.
 find_package(fmt REQUIRED)
+find_package(SPIRV-Headers REQUIRED)
 find_package(SPIRV-Tools REQUIRED)
 find_package(SPIRV-Tools-opt REQUIRED)
 find_package(tomlplusplus REQUIRED)
