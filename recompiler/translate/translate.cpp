@@ -1,0 +1,190 @@
+#include "recompiler/translate/translate.hpp"
+
+#include "recompiler/cfg/code_graph.hpp"
+#include "recompiler/translate/families.hpp"
+#include "recompiler/translate/mode_flow.hpp"
+
+namespace lockstep::translate {
+namespace {
+
+namespace operand = rdna::operand;
+using ir::Op;
+using rdna::Format;
+using rdna::Opcode;
+
+void set_launch_sgprs(Wave& wave, const Launch& launch) {
+  ir::Builder& builder = wave.builder();
+  Operand next = 0;
+  for (std::size_t index = 0; index < launch.user_sgprs.size(); ++index) {
+    wave.write(next++, builder.emit(Op::UserData, {}, index));
+  }
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    if (launch.group_id[axis]) wave.write(next++, builder.emit(Op::GroupId, {}, axis));
+  }
+  if (launch.group_size_word) {
+    const Expr index = builder.emit(Op::WaveId);
+    wave.write(next, (to_u32(eq(index, 0)) << 31) | (index << 6) | launch.waves_per_group());
+  }
+}
+
+void set_launch_lanes(Wave& wave, const Launch& launch) {
+  ir::Builder& builder = wave.builder();
+  const Expr thread = builder.emit(Op::WaveId) * wave.size() + wave.lane();
+  const bool all_full = launch.threads_per_group() % wave.size() == 0;
+  const Expr all_lanes = wave.size() == 64 ? builder.u64(~0ULL) : builder.u32(~0U);
+  wave.write(operand::exec_lo, all_full ? all_lanes : wave.ballot(ult(thread, launch.threads_per_group())));
+
+  Expr rest = thread;
+  std::uint32_t remaining = launch.threads_per_group();
+  for (unsigned axis = 0; axis < launch.thread_id_components; ++axis) {
+    const std::uint32_t extent = launch.threads[axis];
+    remaining /= extent;
+    const Expr above = remaining == 1 ? builder.u32(0) : binary(Op::UDiv, rest, extent);
+    wave.write(operand::vgpr(axis), remaining == 1 ? rest : rest - above * extent);
+    rest = above;
+  }
+}
+
+// Instructions that change only when things happen. The host has no counterpart, and needs none.
+bool is_hint(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::s_nop:
+    case Opcode::s_sleep:
+    case Opcode::s_wakeup:
+    case Opcode::s_setprio:
+    case Opcode::s_clause:
+    case Opcode::s_version:
+    case Opcode::s_inst_prefetch:
+    case Opcode::s_incperflevel:
+    case Opcode::s_decperflevel:
+    case Opcode::s_waitcnt:
+    case Opcode::s_waitcnt_depctr:
+    case Opcode::s_waitcnt_vscnt:
+    case Opcode::s_waitcnt_vmcnt:
+    case Opcode::s_waitcnt_expcnt:
+    case Opcode::s_waitcnt_lgkmcnt:
+    case Opcode::s_wait_idle:
+    case Opcode::s_icache_inv:
+    case Opcode::s_dcache_inv:
+    case Opcode::s_dcache_wb:
+    case Opcode::s_gl1_inv:
+    case Opcode::buffer_gl0_inv:
+    case Opcode::buffer_gl1_inv:
+    case Opcode::v_nop:
+    case Opcode::v_pipeflush:
+    case Opcode::ds_nop: return true;
+    default: return false;
+  }
+}
+
+class Translator {
+ public:
+  Translator(ir::Program& program, const Shader& shader, const CompileOptions& options)
+      : shader_(shader),
+        options_(options),
+        builder_(program, program.main, program.main.add_block()),
+        wave_(builder_, shader.launch.wave_size) {}
+
+  Status run(const cfg::CodeGraph& graph) {
+    for (std::size_t index = 0; index < graph.blocks.size(); ++index)
+      blocks_.push_back(builder_.function().add_block());
+    set_launch_sgprs(wave_, shader_.launch);
+    set_launch_lanes(wave_, shader_.launch);
+    wave_.end_block();
+    builder_.jump(blocks_[0]);
+
+    const std::vector<ModeState> modes = trace_modes(graph, shader_.launch.mode);
+    for (std::size_t index = 0; index < graph.blocks.size(); ++index) {
+      builder_.move_to(blocks_[index]);
+      LOCKSTEP_TRY(lower_block(graph.blocks[index], modes[index]));
+    }
+    return {};
+  }
+
+ private:
+  Status lower_block(const cfg::CodeBlock& block, ModeState mode) {
+    for (const auto& placed : block.instructions) {
+      if (!lower_control(placed, mode)) lower_data(placed.instruction, mode);
+      if (const auto& reason = wave_.refusal()) {
+        return unsupported("{} at offset {:#x}{}{}", rdna::info(placed.instruction.opcode).mnemonic, placed.index * 4,
+                           reason->empty() ? "" : ": ", *reason);
+      }
+      mode.step(placed.instruction);
+    }
+    wave_.end_block();
+    const auto& successors = block.successors;
+    if (successors.empty()) {
+      builder_.ret();
+    } else if (successors.size() == 1) {
+      builder_.jump(blocks_[successors[0]]);
+    } else {
+      builder_.branch(taken_, blocks_[successors[0]], blocks_[successors[1]]);
+    }
+    return {};
+  }
+
+  // False if the instruction is not about control, the program counter or the mode.
+  bool lower_control(const cfg::PlacedInstruction& placed, const ModeState& mode) {
+    const rdna::Instruction& instruction = placed.instruction;
+    switch (instruction.opcode) {
+      case Opcode::s_endpgm:
+      case Opcode::s_branch: break;
+      case Opcode::s_cbranch_scc0: taken_ = !wave_.scc(); break;
+      case Opcode::s_cbranch_scc1: taken_ = wave_.scc(); break;
+      case Opcode::s_cbranch_vccz: taken_ = !is_nonzero(wave_.mask(operand::vcc_lo)); break;
+      case Opcode::s_cbranch_vccnz: taken_ = is_nonzero(wave_.mask(operand::vcc_lo)); break;
+      case Opcode::s_cbranch_execz: taken_ = !is_nonzero(wave_.mask(operand::exec_lo)); break;
+      case Opcode::s_cbranch_execnz: taken_ = is_nonzero(wave_.mask(operand::exec_lo)); break;
+      case Opcode::s_barrier: builder_.emit(Op::Barrier); break;
+      case Opcode::s_getpc_b64:
+        wave_.write(instruction.dst, builder_.u64(shader_.code_address + (placed.index + instruction.words) * 4));
+        break;
+      case Opcode::s_getreg_b32: {
+        const auto bits = mode.read(instruction);
+        if (bits) wave_.write(instruction.dst, builder_.u32(*bits));
+        return bits.has_value();
+      }
+      default: return is_hint(instruction.opcode) || writes_float_mode(instruction);
+    }
+    return true;
+  }
+
+  void lower_data(const rdna::Instruction& instruction, const ModeState& mode) {
+    if (lower_cross_lane(wave_, instruction)) return;
+    switch (rdna::info(instruction.opcode).format) {
+      case Format::Sop1:
+      case Format::Sop2:
+      case Format::Sopk:
+      case Format::Sopc: return lower_scalar_alu(wave_, instruction);
+      case Format::Smem: return lower_scalar_memory(wave_, instruction);
+      case Format::Vop1:
+      case Format::Vop2:
+      case Format::Vopc:
+      case Format::Vop3:
+      case Format::Vop3p: return lower_vector_alu(wave_, instruction, mode.known(), options_);
+      case Format::Ds:
+      case Format::Mubuf:
+      case Format::Flat:
+      case Format::Global: return lower_vector_memory(wave_, instruction);
+      default: return wave_.refuse();
+    }
+  }
+
+  const Shader& shader_;
+  const CompileOptions& options_;
+  ir::Builder builder_;
+  Wave wave_;
+  std::vector<ir::Block*> blocks_;  // one for each block of the code graph
+  Expr taken_;                      // the condition of the branch that ends the current block
+};
+
+}  // namespace
+
+Result<ir::Program> translate(const Shader& shader, const CompileOptions& options) {
+  LOCKSTEP_ASSIGN(const auto graph, cfg::build_code_graph(shader.code));
+  ir::Program program;
+  LOCKSTEP_TRY(Translator(program, shader, options).run(graph));
+  return program;
+}
+
+}  // namespace lockstep::translate

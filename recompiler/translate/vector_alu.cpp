@@ -1,0 +1,178 @@
+// The path of every vector ALU instruction: fetch and modify the sources, compute, then place the result.
+#include "recompiler/translate/families.hpp"
+
+namespace lockstep::translate {
+namespace {
+
+using rdna::Extension;
+using rdna::Opcode;
+using rdna::OperandType;
+
+constexpr unsigned op_sel_dst = 3;
+
+bool has_bit(std::uint8_t bits, unsigned index) { return (bits >> index & 1) != 0; }
+
+bool is_short(OperandType type) {
+  return type == OperandType::B16 || type == OperandType::I16 || type == OperandType::F16;
+}
+
+bool is_float(OperandType type) {
+  return type == OperandType::F16 || type == OperandType::F32 || type == OperandType::F64;
+}
+
+struct Slice {
+  unsigned offset;
+  unsigned width;
+};
+
+class VectorLowering {
+ public:
+  VectorLowering(Wave& wave, const rdna::Instruction& instruction)
+      : wave_(wave),
+        instruction_(instruction),
+        info_(rdna::info(instruction.opcode)),
+        packed_(info_.format == rdna::Format::Vop3p),
+        enabled_(wave.active()) {}
+
+  VectorInputs read_inputs() {
+    VectorInputs inputs;
+    for (unsigned index = 0; index < 3; ++index) {
+      if (info_.sources[index] != OperandType::None) inputs.src[index] = read_source(index);
+    }
+    if (packed_ || (info_.effects & rdna::ReadsDst)) {
+      inputs.old_dst = wave_.source(instruction_.dst, info_.result);
+      if (!packed_ && is_short(info_.result)) inputs.old_dst = half(inputs.old_dst, op_sel_dst);
+    }
+    if (info_.effects & rdna::ReadsVcc) inputs.vcc = wave_.lane_bit(wave_.mask(rdna::operand::vcc_lo));
+    return inputs;
+  }
+
+  void write_outputs(const VectorOutputs& outputs) {
+    if (outputs.value) wave_.write_lanes(instruction_.dst, place(outputs.value), enabled_);
+    if (outputs.flag) wave_.write(instruction_.sdst, wave_.ballot(outputs.flag & enabled_));
+  }
+
+ private:
+  Expr read_source(unsigned index) {
+    const OperandType type = info_.sources[index];
+    Expr value = wave_.source(instruction_.src[index], type, instruction_.literal);
+    if (type == OperandType::Mask) return wave_.lane_bit(value);
+    if (packed_) return value;
+    if (instruction_.extension == Extension::Sdwa) {
+      if (index < 2) value = select_sdwa(value, index);
+    } else if (instruction_.extension != Extension::None && index == 0) {
+      value = fetch_dpp(value);
+    }
+    check_op_sel(type, index);
+    if (is_short(type)) value = half(value, index);
+    return apply_sign_modifiers(value, index);
+  }
+
+  Expr half(Expr dword, unsigned op_sel_index) const {
+    return field(dword, has_bit(instruction_.op_sel, op_sel_index) ? 16 : 0, 16);
+  }
+
+  // On gfx10 op_sel reaches only the 16-bit operands of opcodes that have no short form.
+  void check_op_sel(OperandType type, unsigned index) {
+    if (has_bit(instruction_.op_sel, index) && !(is_short(type) && info_.format == rdna::Format::Vop3)) {
+      wave_.refuse("op_sel on this operand");
+    }
+  }
+
+  Expr fetch_dpp(Expr value) {
+    if (bit_width(value) == 64) {
+      wave_.refuse("DPP on a 64-bit operand");
+      return value;
+    }
+    const Fetched fetched = apply_dpp(wave_, instruction_, value);
+    enabled_ = fetched.enabled;
+    return fetched.value;
+  }
+
+  Slice sdwa_slice(unsigned selector, Expr value) {
+    if (selector > 6 || bit_width(value) == 64) wave_.refuse("this SDWA selection");
+    if (selector < 4) return {selector * 8, 8};
+    if (selector < 6) return {(selector - 4) * 16, 16};
+    return {0, 32};
+  }
+
+  Expr select_sdwa(Expr value, unsigned index) {
+    const bool is_signed = instruction_.sdwa.sext[index];
+    const bool only_moves = instruction_.opcode == Opcode::v_cndmask_b32;
+    if (is_signed && is_float(info_.sources[index]) && !only_moves) wave_.refuse("sext on a float operand");
+    const Slice slice = sdwa_slice(instruction_.sdwa.src_sel[index], value);
+    return field(value, slice.offset, slice.width, is_signed);
+  }
+
+  Expr apply_sign_modifiers(Expr value, unsigned index) {
+    const bool abs = has_bit(instruction_.abs, index);
+    const bool neg = has_bit(instruction_.neg, index);
+    if (!abs && !neg) return value;
+    const OperandType type = info_.sources[index];
+    if (!is_float(type)) wave_.refuse("abs or neg on this operand");
+    const std::uint32_t sign = is_short(type) ? 0x8000 : 0x8000'0000;
+    const auto modify = [&](Expr top) {
+      if (abs) top = top & ~sign;
+      return neg ? top ^ sign : top;
+    };
+    if (bit_width(value) == 32) return modify(value);
+    const Halves halves = split(value);
+    return pack(halves.low, modify(halves.high));
+  }
+
+  // The whole of what the destination holds afterwards.
+  Expr place(Expr value) {
+    if (packed_) return value;
+    check_op_sel(info_.result, op_sel_dst);
+    if (instruction_.extension == Extension::Sdwa) return place_sdwa(is_short(info_.result) ? value & 0xffff : value);
+    if (!is_short(info_.result)) return value;
+    return insert_field(wave_.read(instruction_.dst), value, has_bit(instruction_.op_sel, op_sel_dst) ? 16 : 0, 16);
+  }
+
+  Expr place_sdwa(Expr value) {
+    constexpr unsigned sign_extend = 1;
+    constexpr unsigned preserve = 2;
+    const unsigned unused = instruction_.sdwa.dst_unused;
+    if (unused > preserve) wave_.refuse("this SDWA dst_unused");
+    const Slice slice = sdwa_slice(instruction_.sdwa.dst_sel, value);
+    if (slice.width == 32) return value;
+    if (unused == preserve) return insert_field(wave_.read(instruction_.dst), value, slice.offset, slice.width);
+    return field(value, 0, slice.width, unused == sign_extend) << slice.offset;
+  }
+
+  Wave& wave_;
+  const rdna::Instruction& instruction_;
+  const rdna::OpcodeInfo& info_;
+  bool packed_;
+  Expr enabled_;  // the lanes that write: the active ones, less those that DPP switches off
+};
+
+void swap_registers(Wave& wave, const rdna::Instruction& instruction) {
+  if (instruction.src[0] < rdna::operand::first_vgpr || instruction.extension != Extension::None ||
+      instruction.encoding != rdna::Format::Vop1) {
+    return wave.refuse("this form");
+  }
+  const Expr first = wave.read(instruction.dst);
+  const Expr second = wave.read(instruction.src[0]);
+  wave.write_lanes(instruction.dst, second, wave.active());
+  wave.write_lanes(instruction.src[0], first, wave.active());
+}
+
+}  // namespace
+
+void lower_vector_alu(Wave& wave, const rdna::Instruction& instruction, const std::optional<FloatMode>& mode,
+                      const CompileOptions& options) {
+  if (instruction.opcode == Opcode::v_swap_b32) return swap_registers(wave, instruction);
+  VectorLowering lowering(wave, instruction);
+  const VectorInputs inputs = lowering.read_inputs();
+  if (wave.refusal()) return;
+  auto outputs = lower_integer(wave, instruction, inputs);
+  if (!outputs) {
+    if (!mode) return wave.refuse("the float mode here is not static");
+    outputs = lower_float(wave.builder(), instruction, inputs, *mode, options);
+  }
+  if (!outputs) return wave.refuse();
+  lowering.write_outputs(*outputs);
+}
+
+}  // namespace lockstep::translate

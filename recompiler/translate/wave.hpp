@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "recompiler/rdna/instruction.hpp"
+#include "recompiler/translate/bits.hpp"
+
+namespace lockstep::translate {
+
+using rdna::Operand;
+
+// The registers of a wave, as one lane sees them. Each is the IR variable with its operand number; within a block,
+// values are passed on directly and only the last write is stored.
+//
+// An operand that we cannot model does not stop the lowering of its instruction: it reads as zero, and leaves a
+// refusal that ends the translation afterwards.
+class Wave {
+ public:
+  Wave(ir::Builder& builder, unsigned size) : builder_(builder), size_(size) {}
+
+  [[nodiscard]] ir::Builder& builder() const { return builder_; }
+  [[nodiscard]] unsigned size() const { return size_; }
+  [[nodiscard]] Expr lane() const { return builder_.emit(ir::Op::LaneId); }
+
+  // Register `index` of the run that starts at `first`. A write to a VGPR ignores EXEC.
+  Expr read(Operand first, unsigned index = 0);
+  void write(Operand first, unsigned index, Expr dword);
+  Expr read_pair(Operand first);
+  void write(Operand first, Expr value);  // one register for a U32, a pair for a U64
+
+  // Writes VGPRs in the lanes where `enabled` holds, and leaves the others as they are.
+  void write_lanes(Operand first, unsigned index, Expr dword, Expr enabled);
+  void write_lanes(Operand first, Expr value, Expr enabled);
+
+  // Any source operand: a U64 for 64-bit types and for masks in wave64, else a whole dword.
+  Expr source(Operand operand, rdna::OperandType type, std::uint32_t literal = 0);
+  Expr mask(Operand first) { return source(first, rdna::OperandType::Mask); }
+  Expr lane_bit(Expr mask);
+  Expr ballot(Expr flag);  // of the type that mask() gives
+  Expr active();           // this lane's bit of EXEC
+
+  Expr scc() { return variable(rdna::operand::scc); }
+  void set_scc(Expr flag) { assign(rdna::operand::scc, flag); }
+
+  // Stores what the block wrote. Call it before the terminator.
+  void end_block();
+
+  // Keeps the first reason. An empty one means the opcode itself.
+  void refuse(std::string reason = {});
+  [[nodiscard]] const std::optional<std::string>& refusal() const { return refusal_; }
+
+ private:
+  static constexpr unsigned operand_count = 512;
+
+  struct Slot {
+    Expr value;
+    bool written = false;
+  };
+
+  bool check_register(Operand first, unsigned index);
+  Expr variable(unsigned number);
+  void assign(unsigned number, Expr value);
+  Expr status_bit(Operand operand);
+
+  ir::Builder& builder_;
+  unsigned size_;
+  std::array<Slot, operand_count> slots_;
+  std::vector<unsigned> touched_;
+  Expr active_;
+  std::optional<std::string> refusal_;
+};
+
+}  // namespace lockstep::translate
