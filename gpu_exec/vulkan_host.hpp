@@ -33,9 +33,10 @@ struct DeviceProfile {
 };
 
 struct VulkanOptions {
-  std::string device;  // part of its name or driver, in any case; empty picks lavapipe
+  std::string device;  // part of its name or driver in any case, or "#N" for the Nth; empty picks lavapipe
   bool validation = true;
   std::chrono::milliseconds time_limit{60'000};  // for one run, from loading the module to the last fence
+  std::uint64_t memory_limit_bytes = 8ULL << 30;
 };
 
 // A Vulkan device, driven from a worker process that is restarted when it dies or overruns, and dies with us.
