@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "oracles/case/program_case.hpp"
+#include "recompiler/rdna/code_object.hpp"
+
+namespace lockstep {
+
+struct KernelBuffer {
+  Region region;
+  Contents contents;
+};
+
+struct KernelLaunch {
+  std::array<std::uint32_t, 3> threads{1, 1, 1};
+  std::array<std::uint32_t, 3> groups{1, 1, 1};
+  std::vector<KernelBuffer> buffers;   // the first regions of the case, in this order
+  Bytes arguments;                     // the declared ones; the hidden ones are added
+  std::uint64_t argument_address = 0;  // a multiple of 64, with room for those, a dispatch packet and a queue
+};
+
+// Does what an HSA runtime does to start a kernel, and returns that as a case with one input set.
+Result<ProgramCase> launch_kernel(const rdna::Kernel& kernel, KernelLaunch launch);
+
+}  // namespace lockstep

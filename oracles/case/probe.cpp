@@ -1,0 +1,152 @@
+#include "oracles/case/probe.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "oracles/case/kernel_launch.hpp"
+#include "recompiler/rdna/assembly.hpp"
+#include "recompiler/support/limits.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr std::uint64_t code_base = 0x10'0000'0000;
+constexpr std::uint64_t data_base = 0x20'0000'0000;
+constexpr std::uint64_t page = 4096;
+constexpr std::uint64_t output_bytes_per_lane = 64;
+constexpr std::uint32_t output_fill = 0xeeeeeeee;
+
+constexpr std::string_view prologue = R"(
+  s_load_dwordx4 s[4:7], s[0:1], 0
+  v_lshlrev_b32 v1, 4, v0
+  v_lshlrev_b32 v2, 6, v0
+  s_waitcnt lgkmcnt(0)
+  global_load_dwordx4 v[4:7], v1, s[4:5]
+  .irp result, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25
+    v_mov_b32 v\result, 0
+  .endr
+  s_waitcnt vmcnt(0)
+)";
+
+constexpr std::string_view epilogue = R"(
+  global_store_dwordx4 v2, v[10:13], s[6:7]
+  global_store_dwordx4 v2, v[14:17], s[6:7] offset:16
+  global_store_dwordx4 v2, v[18:21], s[6:7] offset:32
+  global_store_dwordx4 v2, v[22:25], s[6:7] offset:48
+  s_endpgm
+)";
+
+// Python's integer syntax, which is what rows files are written in.
+std::optional<std::uint32_t> parse_word(std::string_view token) {
+  if (token.starts_with('+')) token.remove_prefix(1);
+  if (token.starts_with('_') || token.ends_with('_') || token.find("__") != std::string_view::npos) return std::nullopt;
+  int base = 10;
+  if (token.size() > 1 && token[0] == '0') {
+    switch (std::tolower(static_cast<unsigned char>(token[1]))) {
+      case 'x': base = 16; break;
+      case 'o': base = 8; break;
+      case 'b': base = 2; break;
+      default:
+        // Hex digits without their prefix would otherwise be read as decimal.
+        if (token.find_first_not_of("0_") != std::string_view::npos) return std::nullopt;
+    }
+  }
+  std::string digits(token.substr(base == 10 ? 0 : 2));
+  std::erase(digits, '_');
+  std::uint32_t value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
+  if (error != std::errc{} || end != digits.data() + digits.size()) return std::nullopt;
+  return value;
+}
+
+Result<Words> parse_line(std::string_view line) {
+  constexpr std::string_view blanks = " \t\r\v\f";
+  Words words;
+  for (auto at = line.find_first_not_of(blanks); at != std::string_view::npos;
+       at = line.find_first_not_of(blanks, at)) {
+    const std::string_view token = line.substr(at, line.find_first_of(blanks, at) - at);
+    const auto word = parse_word(token);
+    if (!word) return bad_input("'{}' is not an unsigned 32-bit integer, such as 7 or 0x3f800000", token.substr(0, 40));
+    words.push_back(*word);
+    at += token.size();
+  }
+  return words;
+}
+
+// Arguments, input and output follow each other page by page, as in the hardware oracle.
+Result<ProgramCase> launch_probe(const rdna::Kernel& kernel, std::uint32_t threads, const Bytes& input) {
+  if (threads == 0 || threads > limits::workgroup_threads) {
+    return bad_input("{} threads; there must be 1 to {}", threads, limits::workgroup_threads);
+  }
+  if (input.size() < threads * sizeof(Row)) {
+    return bad_input("the input has {} bytes, but {} threads need {}", input.size(), threads, threads * sizeof(Row));
+  }
+  const Region in{"input", data_base + page, round_up(input.size(), page)};
+  const Region out{"output", in.address + in.size, threads * output_bytes_per_lane};
+  KernelLaunch launch;
+  launch.threads = {threads, 1, 1};
+  launch.buffers.resize(2);
+  launch.buffers[probe_input_region] = {in, {to_words(input), std::nullopt, 0}};
+  launch.buffers[probe_output_region] = {out, {{}, std::nullopt, output_fill}};
+  launch.argument_address = data_base;
+  launch.arguments.resize(16);
+  store(launch.arguments, 0, in.address);
+  store(launch.arguments, 8, out.address);
+  return launch_kernel(kernel, std::move(launch));
+}
+
+}  // namespace
+
+Result<std::vector<Row>> parse_rows(std::string_view text) {
+  std::vector<Row> rows;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    const auto words = parse_line(line);
+    if (!words) return words.error().within(fmt::format("line {}", number));
+    if (words->empty()) continue;
+    if (words->size() != Row{}.size()) return bad_input("line {}: {} integers; a row has 4", number, words->size());
+    std::ranges::copy(*words, rows.emplace_back().begin());
+  }
+  if (rows.empty()) return bad_input("there are no rows; write four integers on each line");
+  return rows;
+}
+
+Result<ProgramCase> probe_from_rows(std::string_view body, std::span<const Row> rows, const RowSettings& settings) {
+  if (rows.empty() || rows.size() > limits::workgroup_threads) {
+    return bad_input("{} rows; a probe takes 1 to {}", rows.size(), limits::workgroup_threads);
+  }
+  rdna::Kernel kernel;
+  kernel.name = "probe";
+  kernel.code_address = code_base;
+  // Each part is assembled alone, so that nothing in the body can swallow or redefine the wrapper.
+  for (const std::string_view part : {prologue, body, epilogue}) {
+    LOCKSTEP_ASSIGN(const Words code, rdna::assemble(part, settings.wave_size));
+    kernel.code.insert(kernel.code.end(), code.begin(), code.end());
+  }
+  kernel.user_data = {rdna::UserData::Arguments};
+  kernel.launch.user_sgprs.resize(2);
+  kernel.launch.group_id[0] = true;
+  kernel.launch.wave_size = settings.wave_size;
+  kernel.launch.mode = settings.mode;
+  // Hardware allocates whole words. A size past the limit is left for validation to name.
+  kernel.launch.lds_bytes = std::max(settings.lds_bytes, static_cast<std::uint32_t>(round_up(settings.lds_bytes, 4)));
+
+  const auto threads = static_cast<std::uint32_t>(round_up(rows.size(), settings.wave_size));
+  Bytes input(threads * sizeof(Row));
+  std::memcpy(input.data(), rows.data(), rows.size_bytes());
+  input.insert(input.end(), settings.extra.begin(), settings.extra.end());
+  return launch_probe(kernel, threads, input);
+}
+
+Result<ProgramCase> probe_from_code_object(std::span<const std::uint8_t> elf, std::uint32_t threads,
+                                           const Bytes& input) {
+  LOCKSTEP_ASSIGN(const rdna::Kernel kernel, rdna::load_kernel(elf, "probe", code_base));
+  if (std::ranges::find(kernel.user_data, rdna::UserData::Arguments) == kernel.user_data.end()) {
+    return bad_input("kernel 'probe' takes no arguments; it must be probe(in, out)");
+  }
+  return launch_probe(kernel, threads, input);
+}
+
+}  // namespace lockstep
