@@ -1,0 +1,101 @@
+#include "recompiler/spirv/emitter/arithmetic.hpp"
+
+#include <algorithm>
+
+#include <spirv/unified1/GLSL.std.450.h>
+
+namespace lockstep::spirv::emitter {
+namespace {
+
+using ir::Op;
+
+spv::Op core_instruction(Op op) {
+  switch (op) {
+    case Op::Select: return spv::OpSelect;
+    case Op::LogicalAnd: return spv::OpLogicalAnd;
+    case Op::LogicalOr: return spv::OpLogicalOr;
+    case Op::LogicalXor: return spv::OpLogicalNotEqual;
+    case Op::LogicalNot: return spv::OpLogicalNot;
+    case Op::Add: return spv::OpIAdd;
+    case Op::Sub: return spv::OpISub;
+    case Op::Mul: return spv::OpIMul;
+    case Op::UDiv: return spv::OpUDiv;
+    case Op::And: return spv::OpBitwiseAnd;
+    case Op::Or: return spv::OpBitwiseOr;
+    case Op::Xor: return spv::OpBitwiseXor;
+    case Op::Not: return spv::OpNot;
+    case Op::Shl: return spv::OpShiftLeftLogical;
+    case Op::LShr: return spv::OpShiftRightLogical;
+    case Op::AShr: return spv::OpShiftRightArithmetic;
+    case Op::BitCount: return spv::OpBitCount;
+    case Op::BitReverse: return spv::OpBitReverse;
+    case Op::Equal: return spv::OpIEqual;
+    case Op::NotEqual: return spv::OpINotEqual;
+    case Op::ULess: return spv::OpULessThan;
+    case Op::ULessEqual: return spv::OpULessThanEqual;
+    case Op::SLess: return spv::OpSLessThan;
+    case Op::SLessEqual: return spv::OpSLessThanEqual;
+    case Op::Low: return spv::OpUConvert;
+    case Op::Bitcast: return spv::OpBitcast;
+    case Op::FAdd: return spv::OpFAdd;
+    case Op::FSub: return spv::OpFSub;
+    case Op::FMul: return spv::OpFMul;
+    case Op::FDiv: return spv::OpFDiv;
+    case Op::FLess: return spv::OpFOrdLessThan;
+    case Op::FEqual: return spv::OpFOrdEqual;
+    case Op::IsNan: return spv::OpIsNan;
+    case Op::FConvert: return spv::OpFConvert;
+    case Op::UToF: return spv::OpConvertUToF;
+    case Op::SToF: return spv::OpConvertSToF;
+    case Op::FToU: return spv::OpConvertFToU;
+    case Op::FToS: return spv::OpConvertFToS;
+    default: return spv::OpNop;
+  }
+}
+
+GLSLstd450 extended_instruction(Op op) {
+  switch (op) {
+    case Op::UMin: return GLSLstd450UMin;
+    case Op::UMax: return GLSLstd450UMax;
+    case Op::SMin: return GLSLstd450SMin;
+    case Op::SMax: return GLSLstd450SMax;
+    case Op::FindLsb: return GLSLstd450FindILsb;
+    case Op::FindMsb: return GLSLstd450FindUMsb;
+    case Op::Fma: return GLSLstd450Fma;
+    case Op::FSqrt: return GLSLstd450Sqrt;
+    case Op::FFloor: return GLSLstd450Floor;
+    case Op::FMin: return GLSLstd450FMin;
+    case Op::FMax: return GLSLstd450FMax;
+    default: return GLSLstd450Bad;
+  }
+}
+
+bool can_contract(Op op) {
+  return op == Op::FAdd || op == Op::FSub || op == Op::FMul || op == Op::FDiv || op == Op::Fma;
+}
+
+Id emit_single_instruction(FunctionWriter& code, const ir::Value& value, std::span<const Id> operands) {
+  const Id type = code.module().type(value.type);
+  if (const spv::Op opcode = core_instruction(value.op); opcode != spv::OpNop) return code.op(opcode, type, operands);
+  const GLSLstd450 instruction = extended_instruction(value.op);
+  if (instruction == GLSLstd450Bad) return 0;
+  std::array<std::uint32_t, 5> words{code.module().glsl_instructions(), instruction};
+  std::ranges::copy(operands, words.begin() + 2);
+  return code.op(spv::OpExtInst, type, std::span{words}.first(2 + operands.size()));
+}
+
+}  // namespace
+
+Id emit_arithmetic(FunctionWriter& code, const ir::Value& value, std::span<const Id> operands) {
+  const bool converts = value.op == Op::Identity || value.op == Op::Bitcast || value.op == Op::FConvert;
+  if (converts && value.type == value.operand(0)->type) return operands[0];
+  if (value.op == Op::Pack) return code.pack({operands[0], operands[1]});
+  if (value.op == Op::High) {
+    return code.word(spv::OpUConvert, {code.op(spv::OpShiftRightLogical, ir::Type::U64, {operands[0], code.u32(32)})});
+  }
+  const Id result = emit_single_instruction(code, value, operands);
+  if (can_contract(value.op)) code.module().decorate(result, spv::DecorationNoContraction);
+  return result;
+}
+
+}  // namespace lockstep::spirv::emitter

@@ -1,0 +1,190 @@
+#include "recompiler/spirv/emitter/plan.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "recompiler/spirv/emitter/memory.hpp"
+#include "recompiler/spirv/emitter/uniformity.hpp"
+
+namespace lockstep::spirv::emitter {
+namespace {
+
+using cfg::Step;
+using ir::Op;
+
+constexpr std::uint32_t max_host_groups = 65535;
+constexpr std::uint32_t max_slots = 8;
+
+bool contains(const ir::Function& function, bool (*matches)(Op)) {
+  return std::ranges::any_of(function.blocks(), [&](const ir::Block* block) {
+    return std::ranges::any_of(block->values, matches, &ir::Value::op);
+  });
+}
+
+Mapping map_waves(const Launch& launch, const Target& target, bool waves_share) {
+  Mapping mapping{.wave_size = launch.wave_size,
+                  .guest_waves = launch.waves_per_group(),
+                  .subgroup_size = target.subgroup_size >= launch.wave_size ? target.subgroup_size : 0,
+                  .groups = launch.groups};
+  if (mapping.native() || waves_share || mapping.guest_waves == 1) return mapping;
+  for (std::uint32_t axis = 0; axis < mapping.groups.size(); ++axis) {
+    if (mapping.groups[axis] * mapping.guest_waves > max_host_groups) continue;
+    mapping.groups[axis] *= mapping.guest_waves;
+    mapping.split_axis = axis;
+    break;
+  }
+  return mapping;
+}
+
+// Puts each value in the earliest round that has its operands, so that independent exchanges and fences share a host
+// barrier. Memory accesses keep their order.
+class Scheduler {
+ public:
+  Scheduler(const ir::Function& function, Plan& plan, const Target& target)
+      : plan_(plan), ready_(function.value_bound()) {
+    // A shuffle slot takes two words for each invocation; leave three quarters of workgroup memory to LDS.
+    shuffle_limit_ = std::clamp(target.shared_bytes / 4 / (8 * plan.mapping.invocations()), 1U, max_slots);
+  }
+
+  // `ordered` says that no memory access since the last host barrier can come before these values.
+  std::vector<Round> schedule(std::span<ir::Value* const> values, const ir::Value& exit, bool ordered) {
+    if (plan_.mapping.native()) return {Round(values.begin(), values.end())};
+    std::vector<Round> rounds(1);
+    Slots ballots{max_slots};
+    Slots shuffles{shuffle_limit_};
+    std::uint32_t earliest_access = 0;
+    std::uint32_t after_accesses = ordered ? 0 : 1;
+    for (const ir::Value* value : values) {
+      if (value->op == Op::WaveFence) {
+        earliest_access = after_accesses;
+        continue;
+      }
+      std::uint32_t round = operands_ready(*value);
+      if (accesses_memory(value->op)) {
+        round = earliest_access = std::max(round, earliest_access);
+        after_accesses = round + 1;
+      }
+      const bool exchanges = value->op == Op::Ballot || value->op == Op::Shuffle;
+      if (exchanges) round = (value->op == Op::Ballot ? ballots : shuffles).take(round);
+      ready_[value->id] = round + (exchanges ? 1 : 0);
+      if (rounds.size() <= ready_[value->id]) rounds.resize(ready_[value->id] + 1);
+      rounds[round].push_back(value);
+    }
+    // A last fence orders the accesses of later blocks, unless a Barrier follows to do so.
+    if (exit.op != Op::Barrier && rounds.size() <= earliest_access) rounds.resize(earliest_access + 1);
+    for (const ir::Value* value : values) ready_[value->id] = 0;
+    plan_.ballot_slots = std::max(plan_.ballot_slots, ballots.most);
+    plan_.shuffle_slots = std::max(plan_.shuffle_slots, shuffles.most);
+    return rounds;
+  }
+
+ private:
+  struct Slots {
+    std::uint32_t limit = 0;
+    std::uint32_t most = 0;
+    std::uint32_t after_last_full = 0;
+    std::vector<std::uint32_t> taken;  // by round
+
+    std::uint32_t take(std::uint32_t wanted) {
+      const std::uint32_t round = wanted < taken.size() && taken[wanted] == limit ? after_last_full : wanted;
+      if (taken.size() <= round) taken.resize(round + 1);
+      most = std::max(most, ++taken[round]);
+      if (taken[round] == limit) after_last_full = std::max(after_last_full, round + 1);
+      return round;
+    }
+  };
+
+  [[nodiscard]] std::uint32_t operands_ready(const ir::Value& value) const {
+    std::uint32_t round = 0;
+    if (value.op == Op::Phi) return round;
+    for (const ir::Value* operand : value.operands()) round = std::max(round, ready_[operand->id]);
+    return round;
+  }
+
+  Plan& plan_;
+  std::vector<std::uint32_t> ready_;  // by value id: the first round with its result; 0 outside the segment in hand
+  std::uint32_t shuffle_limit_ = 1;
+};
+
+void cut_segments(const ir::Function& main, const Target& target, Plan& plan) {
+  Scheduler scheduler(main, plan, target);
+  for (const ir::Block* block : main.blocks()) {
+    plan.first_segment.push_back(static_cast<std::uint32_t>(plan.segments.size()));
+    auto first = block->values.begin();
+    for (auto at = first; at != block->values.end(); ++at) {
+      if ((*at)->op != Op::Barrier && *at != block->terminator()) continue;
+      const bool ordered = block->id == 0 || first != block->values.begin();
+      plan.segments.push_back({block, *at, scheduler.schedule({first, at}, **at, ordered)});
+      first = at + 1;
+    }
+  }
+}
+
+cfg::Graph graph_of_segments(const Plan& plan) {
+  cfg::Graph graph;
+  for (const Segment& segment : plan.segments) {
+    auto& successors = graph.successors.emplace_back();
+    if (segment.exit->op == Op::Barrier) {
+      successors.push_back(graph.size());
+    } else {
+      for (const ir::Block* block : segment.block->successors) successors.push_back(plan.first_segment[block->id]);
+    }
+  }
+  return graph;
+}
+
+bool ends_at_barrier(const Segment& segment) { return segment.exit->op == Op::Barrier; }
+bool has_several_rounds(const Segment& segment) { return segment.rounds.size() > 1; }
+
+// Answers in constant time whether a step covers a segment of some kind.
+class Coverage {
+ public:
+  Coverage(const Plan& plan, bool (*matches)(const Segment&)) : before_(plan.layout.end() + 1) {
+    for (std::uint32_t at = 0; at < plan.layout.end(); ++at) {
+      before_[at + 1] = before_[at] + (matches(plan.segment_at(at)) ? 1 : 0);
+    }
+  }
+  [[nodiscard]] bool in(const Step& step) const { return before_[step.last + 1] != before_[step.first]; }
+
+ private:
+  std::vector<std::uint32_t> before_;
+};
+
+// Changes the layout of a single wave so that several can follow it with every host barrier in uniform flow.
+void keep_waves_in_step(const ir::Function& main, Plan& plan) {
+  const Coverage barriers(plan, ends_at_barrier);
+  const Coverage exchanges(plan, has_several_rounds);
+  const std::vector<bool> together = reached_together(main, plan);
+  std::vector<Step>& steps = plan.layout.steps;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].kind == Step::Kind::Node && barriers.in(steps[i]) && !together[i]) plan.parks = true;
+  }
+
+  // For each open loop: whether waves pass through it that are bound for somewhere else, so that nothing is certain.
+  std::vector<bool> has_bystanders{plan.parks};
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    Step& step = steps[i];
+    if (step.kind == Step::Kind::LoopEnd) has_bystanders.pop_back();
+    step.tested = step.tested || has_bystanders.back();
+    if (step.kind == Step::Kind::LoopBegin) {
+      plan.voted[step.first] = exchanges.in(step) && (plan.parks || !together[i]);
+      has_bystanders.push_back(plan.voted[step.first] || (plan.parks && barriers.in(step)));
+    }
+    if (step.kind != Step::Kind::Node && plan.voted[step.first]) step.tested = false;
+  }
+}
+
+}  // namespace
+
+Plan make_plan(const ir::Function& main, const Launch& launch, const Target& target) {
+  Plan plan;
+  plan.uses_lds = launch.lds_bytes >= 4 && contains(main, accesses_lds);
+  plan.mapping = map_waves(launch, target, plan.uses_lds || contains(main, [](Op op) { return op == Op::Barrier; }));
+  cut_segments(main, target, plan);
+  plan.layout = cfg::structure_with_reach_flags(graph_of_segments(plan));
+  plan.voted.resize(plan.layout.end());
+  if (plan.mapping.host_waves() > 1) keep_waves_in_step(main, plan);
+  return plan;
+}
+
+}  // namespace lockstep::spirv::emitter

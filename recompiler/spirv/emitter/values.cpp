@@ -1,0 +1,55 @@
+#include "recompiler/spirv/emitter/values.hpp"
+
+namespace lockstep::spirv::emitter {
+
+Values::Values(FunctionWriter& code, const ir::Function& function) : code_(code), entries_(function.value_bound()) {
+  for (const ir::Block* block : function.blocks()) {
+    for (const ir::Value* value : block->values) {
+      for (const ir::Value* operand : value->operands()) ++entries_[operand->id].uses_left;
+    }
+  }
+}
+
+void Values::define(const ir::Value& value, Id id) {
+  entries_[value.id].id = id;
+  held_.push_back(&value);
+}
+
+Id Values::use(const ir::Value& value) {
+  if (value.is_constant()) return code_.module().constant(value.type, value.immediate);
+  Entry& entry = entries_[value.id];
+  if (entry.id == 0) define(value, code_.load(entry.home));
+  --entry.uses_left;
+  return entry.id;
+}
+
+std::span<const Id> Values::use_operands(const ir::Value& user) {
+  operands_.clear();
+  for (const ir::Value* operand : user.operands()) operands_.push_back(use(*operand));
+  return operands_;
+}
+
+Variable Values::inbox(const ir::Value& phi) {
+  Variable& variable = entries_[phi.id].inbox;
+  if (variable.id == 0) variable = code_.variable(phi.type);
+  return variable;
+}
+
+void Values::open_test(Id condition) { tests_.push_back({code_.begin_if(condition), held_.size()}); }
+
+void Values::close_test() {
+  const Test test = tests_.back();
+  tests_.pop_back();
+  for (const ir::Value* value : std::span{held_}.subspan(test.first_held)) {
+    Entry& entry = entries_[value->id];
+    if (entry.uses_left != 0 && entry.home.id == 0) {
+      entry.home = code_.variable(value->type);
+      code_.store(entry.home, entry.id);
+    }
+    entry.id = 0;
+  }
+  held_.resize(test.first_held);
+  code_.end_if(test.selection);
+}
+
+}  // namespace lockstep::spirv::emitter
