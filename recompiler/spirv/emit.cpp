@@ -39,7 +39,7 @@ class Helpers {
     }
     Words words{callee};
     words.insert(words.end(), operands.begin(), operands.end());
-    return code.op(spv::OpFunctionCall, code.module().type(value.type), words);
+    return code.op(spv::Op::OpFunctionCall, code.module().type(value.type), words);
   }
 
   Status finish(ModuleWriter& module) {
@@ -115,8 +115,8 @@ class Emitter {
     const Loop phases = code_.begin_loop();
     LOCKSTEP_TRY(write_steps());
     const Id next = code_.load(next_);
-    code_.store(next_, code_.word(spv::OpBitwiseAnd, {next, code_.u32(~parked_bit)}));
-    code_.end_loop(phases, exchange_.vote(code_.test(spv::OpUGreaterThanEqual, {next, code_.u32(parked_bit)})));
+    code_.store(next_, code_.word(spv::Op::OpBitwiseAnd, {next, code_.u32(~parked_bit)}));
+    code_.end_loop(phases, exchange_.vote(code_.test(spv::Op::OpUGreaterThanEqual, {next, code_.u32(parked_bit)})));
     return {};
   }
 
@@ -140,9 +140,9 @@ class Emitter {
 
   Id next_is_within(std::uint32_t first, std::uint32_t last) {
     const Id next = code_.load(next_);
-    if (first == last) return code_.test(spv::OpIEqual, {next, code_.u32(first)});
-    return code_.test(spv::OpULessThanEqual,
-                      {code_.word(spv::OpISub, {next, code_.u32(first)}), code_.u32(last - first)});
+    if (first == last) return code_.test(spv::Op::OpIEqual, {next, code_.u32(first)});
+    return code_.test(spv::Op::OpULessThanEqual,
+                      {code_.word(spv::Op::OpISub, {next, code_.u32(first)}), code_.u32(last - first)});
   }
 
   Status write_segment(const Step& step) {
@@ -153,7 +153,7 @@ class Emitter {
     LOCKSTEP_TRY(write_round(segment.rounds.front()));
     for (const Round& round : std::span{segment.rounds}.subspan(1)) {
       if (waves_may_differ) values_.close_test();
-      emit_barrier(code_, spv::ScopeWorkgroup);
+      emit_barrier(code_, spv::Scope::Workgroup);
       if (waves_may_differ) values_.open_test(wanted);
       receive();
       LOCKSTEP_TRY(write_round(round));
@@ -165,7 +165,7 @@ class Emitter {
 
   void write_exit(const Segment& segment, std::uint32_t position) {
     if (segment.exit->op == Op::Barrier) {
-      if (!plan_.parks) emit_barrier(code_, spv::ScopeWorkgroup);
+      if (!plan_.parks) emit_barrier(code_, spv::Scope::Workgroup);
       const std::uint32_t rest = plan_.layout.position[plan_.layout.order[position] + 1];
       code_.store(next_, code_.u32(plan_.parks ? rest | parked_bit : rest));
       return;
@@ -183,7 +183,7 @@ class Emitter {
     };
     if (block.successors.empty()) return code_.u32(plan_.layout.end());
     if (block.successors.size() == 1) return position(0);
-    return code_.word(spv::OpSelect, {values_.use(*block.terminator()->operand(0)), position(0), position(1)});
+    return code_.word(spv::Op::OpSelect, {values_.use(*block.terminator()->operand(0)), position(0), position(1)});
   }
 
   Status write_round(const Round& round) {
@@ -191,7 +191,7 @@ class Emitter {
       if (!plan_.mapping.native() && (value->op == Op::Ballot || value->op == Op::Shuffle)) {
         send(*value);
       } else if (value->op == Op::WaveFence) {
-        emit_barrier(code_, spv::ScopeSubgroup);
+        emit_barrier(code_, spv::Scope::Subgroup);
       } else if (value->op == Op::Phi) {
         values_.define(*value, code_.load(values_.inbox(*value)));
       } else {

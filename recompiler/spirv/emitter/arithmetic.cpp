@@ -11,45 +11,45 @@ using ir::Op;
 
 spv::Op core_instruction(Op op) {
   switch (op) {
-    case Op::Select: return spv::OpSelect;
-    case Op::LogicalAnd: return spv::OpLogicalAnd;
-    case Op::LogicalOr: return spv::OpLogicalOr;
-    case Op::LogicalXor: return spv::OpLogicalNotEqual;
-    case Op::LogicalNot: return spv::OpLogicalNot;
-    case Op::Add: return spv::OpIAdd;
-    case Op::Sub: return spv::OpISub;
-    case Op::Mul: return spv::OpIMul;
-    case Op::UDiv: return spv::OpUDiv;
-    case Op::And: return spv::OpBitwiseAnd;
-    case Op::Or: return spv::OpBitwiseOr;
-    case Op::Xor: return spv::OpBitwiseXor;
-    case Op::Not: return spv::OpNot;
-    case Op::Shl: return spv::OpShiftLeftLogical;
-    case Op::LShr: return spv::OpShiftRightLogical;
-    case Op::AShr: return spv::OpShiftRightArithmetic;
-    case Op::BitCount: return spv::OpBitCount;
-    case Op::BitReverse: return spv::OpBitReverse;
-    case Op::Equal: return spv::OpIEqual;
-    case Op::NotEqual: return spv::OpINotEqual;
-    case Op::ULess: return spv::OpULessThan;
-    case Op::ULessEqual: return spv::OpULessThanEqual;
-    case Op::SLess: return spv::OpSLessThan;
-    case Op::SLessEqual: return spv::OpSLessThanEqual;
-    case Op::Low: return spv::OpUConvert;
-    case Op::Bitcast: return spv::OpBitcast;
-    case Op::FAdd: return spv::OpFAdd;
-    case Op::FSub: return spv::OpFSub;
-    case Op::FMul: return spv::OpFMul;
-    case Op::FDiv: return spv::OpFDiv;
-    case Op::FLess: return spv::OpFOrdLessThan;
-    case Op::FEqual: return spv::OpFOrdEqual;
-    case Op::IsNan: return spv::OpIsNan;
-    case Op::FConvert: return spv::OpFConvert;
-    case Op::UToF: return spv::OpConvertUToF;
-    case Op::SToF: return spv::OpConvertSToF;
-    case Op::FToU: return spv::OpConvertFToU;
-    case Op::FToS: return spv::OpConvertFToS;
-    default: return spv::OpNop;
+    case Op::Select: return spv::Op::OpSelect;
+    case Op::LogicalAnd: return spv::Op::OpLogicalAnd;
+    case Op::LogicalOr: return spv::Op::OpLogicalOr;
+    case Op::LogicalXor: return spv::Op::OpLogicalNotEqual;
+    case Op::LogicalNot: return spv::Op::OpLogicalNot;
+    case Op::Add: return spv::Op::OpIAdd;
+    case Op::Sub: return spv::Op::OpISub;
+    case Op::Mul: return spv::Op::OpIMul;
+    case Op::UDiv: return spv::Op::OpUDiv;
+    case Op::And: return spv::Op::OpBitwiseAnd;
+    case Op::Or: return spv::Op::OpBitwiseOr;
+    case Op::Xor: return spv::Op::OpBitwiseXor;
+    case Op::Not: return spv::Op::OpNot;
+    case Op::Shl: return spv::Op::OpShiftLeftLogical;
+    case Op::LShr: return spv::Op::OpShiftRightLogical;
+    case Op::AShr: return spv::Op::OpShiftRightArithmetic;
+    case Op::BitCount: return spv::Op::OpBitCount;
+    case Op::BitReverse: return spv::Op::OpBitReverse;
+    case Op::Equal: return spv::Op::OpIEqual;
+    case Op::NotEqual: return spv::Op::OpINotEqual;
+    case Op::ULess: return spv::Op::OpULessThan;
+    case Op::ULessEqual: return spv::Op::OpULessThanEqual;
+    case Op::SLess: return spv::Op::OpSLessThan;
+    case Op::SLessEqual: return spv::Op::OpSLessThanEqual;
+    case Op::Low: return spv::Op::OpUConvert;
+    case Op::Bitcast: return spv::Op::OpBitcast;
+    case Op::FAdd: return spv::Op::OpFAdd;
+    case Op::FSub: return spv::Op::OpFSub;
+    case Op::FMul: return spv::Op::OpFMul;
+    case Op::FDiv: return spv::Op::OpFDiv;
+    case Op::FLess: return spv::Op::OpFOrdLessThan;
+    case Op::FEqual: return spv::Op::OpFOrdEqual;
+    case Op::IsNan: return spv::Op::OpIsNan;
+    case Op::FConvert: return spv::Op::OpFConvert;
+    case Op::UToF: return spv::Op::OpConvertUToF;
+    case Op::SToF: return spv::Op::OpConvertSToF;
+    case Op::FToU: return spv::Op::OpConvertFToU;
+    case Op::FToS: return spv::Op::OpConvertFToS;
+    default: return spv::Op::OpNop;
   }
 }
 
@@ -76,12 +76,13 @@ bool can_contract(Op op) {
 
 Id emit_single_instruction(FunctionWriter& code, const ir::Value& value, std::span<const Id> operands) {
   const Id type = code.module().type(value.type);
-  if (const spv::Op opcode = core_instruction(value.op); opcode != spv::OpNop) return code.op(opcode, type, operands);
+  if (const spv::Op opcode = core_instruction(value.op); opcode != spv::Op::OpNop)
+    return code.op(opcode, type, operands);
   const GLSLstd450 instruction = extended_instruction(value.op);
   if (instruction == GLSLstd450Bad) return 0;
   std::array<std::uint32_t, 5> words{code.module().glsl_instructions(), instruction};
   std::ranges::copy(operands, words.begin() + 2);
-  return code.op(spv::OpExtInst, type, std::span{words}.first(2 + operands.size()));
+  return code.op(spv::Op::OpExtInst, type, std::span{words}.first(2 + operands.size()));
 }
 
 }  // namespace
@@ -91,10 +92,11 @@ Id emit_arithmetic(FunctionWriter& code, const ir::Value& value, std::span<const
   if (converts && value.type == value.operand(0)->type) return operands[0];
   if (value.op == Op::Pack) return code.pack({operands[0], operands[1]});
   if (value.op == Op::High) {
-    return code.word(spv::OpUConvert, {code.op(spv::OpShiftRightLogical, ir::Type::U64, {operands[0], code.u32(32)})});
+    return code.word(spv::Op::OpUConvert,
+                     {code.op(spv::Op::OpShiftRightLogical, ir::Type::U64, {operands[0], code.u32(32)})});
   }
   const Id result = emit_single_instruction(code, value, operands);
-  if (can_contract(value.op)) code.module().decorate(result, spv::DecorationNoContraction);
+  if (can_contract(value.op)) code.module().decorate(result, spv::Decoration::NoContraction);
   return result;
 }
 

@@ -7,77 +7,79 @@ namespace lockstep::spirv::emitter {
 namespace {
 
 Id load_built_in(FunctionWriter& code, spv::BuiltIn which, Id type) {
-  return code.op(spv::OpLoad, type, {code.module().built_in(which, type)});
+  return code.op(spv::Op::OpLoad, type, {code.module().built_in(which, type)});
 }
 
 }  // namespace
 
 void emit_barrier(FunctionWriter& code, spv::Scope scope) {
-  const auto semantics = spv::MemorySemanticsAcquireReleaseMask | spv::MemorySemanticsUniformMemoryMask |
-                         spv::MemorySemanticsWorkgroupMemoryMask;
-  if (scope == spv::ScopeSubgroup) code.module().require(spv::CapabilityGroupNonUniform);
-  code.effect(spv::OpControlBarrier, {code.u32(scope), code.u32(scope), code.u32(semantics)});
+  const auto semantics = literal(spv::MemorySemanticsMask::AcquireRelease) |
+                         literal(spv::MemorySemanticsMask::UniformMemory) |
+                         literal(spv::MemorySemanticsMask::WorkgroupMemory);
+  if (scope == spv::Scope::Subgroup) code.module().require(spv::Capability::GroupNonUniform);
+  code.effect(spv::Op::OpControlBarrier, {code.u32(literal(scope)), code.u32(literal(scope)), code.u32(semantics)});
 }
 
 Lanes::Lanes(FunctionWriter& code, const Mapping& mapping)
     : code_(code),
       mapping_(mapping),
-      invocation_(load_built_in(code, spv::BuiltInLocalInvocationIndex, code.module().type(ir::Type::U32))),
-      lane_(code.word(spv::OpBitwiseAnd, {invocation_, code.u32(mapping.wave_size - 1)})),
-      own_bit_(code.word(spv::OpShiftLeftLogical, {code.u32(1), code.word(spv::OpBitwiseAnd, {lane_, code.u32(31)})})) {
-}
+      invocation_(load_built_in(code, spv::BuiltIn::LocalInvocationIndex, code.module().type(ir::Type::U32))),
+      lane_(code.word(spv::Op::OpBitwiseAnd, {invocation_, code.u32(mapping.wave_size - 1)})),
+      own_bit_(code.word(spv::Op::OpShiftLeftLogical,
+                         {code.u32(1), code.word(spv::Op::OpBitwiseAnd, {lane_, code.u32(31)})})) {}
 
 Id Lanes::host_wave() {
   if (mapping_.host_waves() == 1) return code_.u32(0);
   const auto shift = static_cast<std::uint32_t>(std::countr_zero(mapping_.wave_size));
-  return code_.word(spv::OpShiftRightLogical, {invocation_, code_.u32(shift)});
+  return code_.word(spv::Op::OpShiftRightLogical, {invocation_, code_.u32(shift)});
 }
 
 Id Lanes::guest_wave() {
   if (!mapping_.split_axis) return host_wave();
-  return code_.word(spv::OpUMod, {host_group(*mapping_.split_axis), code_.u32(mapping_.guest_waves)});
+  return code_.word(spv::Op::OpUMod, {host_group(*mapping_.split_axis), code_.u32(mapping_.guest_waves)});
 }
 
 Id Lanes::guest_group(std::uint32_t axis) {
   if (mapping_.split_axis != axis) return host_group(axis);
-  return code_.word(spv::OpUDiv, {host_group(axis), code_.u32(mapping_.guest_waves)});
+  return code_.word(spv::Op::OpUDiv, {host_group(axis), code_.u32(mapping_.guest_waves)});
 }
 
 Id Lanes::lane_bit(Id low, Id high) {
   Id half = low;
   if (mapping_.wave_size == 64) {
-    half = code_.word(spv::OpSelect, {code_.test(spv::OpULessThan, {lane_, code_.u32(32)}), low, high});
+    half = code_.word(spv::Op::OpSelect, {code_.test(spv::Op::OpULessThan, {lane_, code_.u32(32)}), low, high});
   }
-  return code_.test(spv::OpINotEqual, {code_.word(spv::OpBitwiseAnd, {half, own_bit_}), code_.u32(0)});
+  return code_.test(spv::Op::OpINotEqual, {code_.word(spv::Op::OpBitwiseAnd, {half, own_bit_}), code_.u32(0)});
 }
 
 Id Lanes::ballot(Id condition) {
-  code_.module().require(spv::CapabilityGroupNonUniformBallot);
+  code_.module().require(spv::Capability::GroupNonUniformBallot);
   const Id type = code_.module().vector_type(4);
-  const Id bits = code_.op(spv::OpGroupNonUniformBallot, type, {code_.u32(spv::ScopeSubgroup), condition});
+  const Id bits =
+      code_.op(spv::Op::OpGroupNonUniformBallot, type, {code_.u32(literal(spv::Scope::Subgroup)), condition});
   const auto half = [&](std::uint32_t index) {
     if (32 * index == mapping_.wave_size) return code_.u32(0);
-    if (mapping_.subgroup_size == mapping_.wave_size) return code_.word(spv::OpCompositeExtract, {bits, index});
-    const Id first = code_.word(spv::OpShiftRightLogical, {first_in_subgroup(), code_.u32(5)});
-    return code_.word(spv::OpVectorExtractDynamic, {bits, code_.word(spv::OpIAdd, {first, code_.u32(index)})});
+    if (mapping_.subgroup_size == mapping_.wave_size) return code_.word(spv::Op::OpCompositeExtract, {bits, index});
+    const Id first = code_.word(spv::Op::OpShiftRightLogical, {first_in_subgroup(), code_.u32(5)});
+    return code_.word(spv::Op::OpVectorExtractDynamic, {bits, code_.word(spv::Op::OpIAdd, {first, code_.u32(index)})});
   };
   return code_.pack({half(0), half(1)});
 }
 
 Id Lanes::shuffle(Id value, Id source_lane) {
-  code_.module().require(spv::CapabilityGroupNonUniformShuffle);
+  code_.module().require(spv::Capability::GroupNonUniformShuffle);
   const bool shares_subgroup = mapping_.subgroup_size != mapping_.wave_size;
-  const Id source = shares_subgroup ? code_.word(spv::OpIAdd, {first_in_subgroup(), source_lane}) : source_lane;
-  return code_.word(spv::OpGroupNonUniformShuffle, {code_.u32(spv::ScopeSubgroup), value, source});
+  const Id source = shares_subgroup ? code_.word(spv::Op::OpIAdd, {first_in_subgroup(), source_lane}) : source_lane;
+  return code_.word(spv::Op::OpGroupNonUniformShuffle, {code_.u32(literal(spv::Scope::Subgroup)), value, source});
 }
 
 Id Lanes::host_group(std::uint32_t axis) {
-  const Id group = load_built_in(code_, spv::BuiltInWorkgroupId, code_.module().vector_type(3));
-  return code_.word(spv::OpCompositeExtract, {group, axis});
+  const Id group = load_built_in(code_, spv::BuiltIn::WorkgroupId, code_.module().vector_type(3));
+  return code_.word(spv::Op::OpCompositeExtract, {group, axis});
 }
 
 Id Lanes::first_in_subgroup() {
-  return code_.word(spv::OpBitwiseAnd, {invocation_, code_.u32(mapping_.subgroup_size - mapping_.wave_size)});
+  return code_.word(spv::Op::OpBitwiseAnd, {invocation_, code_.u32(mapping_.subgroup_size - mapping_.wave_size)});
 }
 
 Exchange::Exchange(FunctionWriter& code, Lanes& lanes, const Plan& plan)
@@ -92,16 +94,17 @@ Exchange::Exchange(FunctionWriter& code, Lanes& lanes, const Plan& plan)
   if (tally_words == 0) return;
 
   // There are fewer tally words than invocations.
-  const Selection clears = code_.begin_if(code_.test(spv::OpULessThan, {lanes_.invocation(), code_.u32(tally_words)}));
-  code_.effect(spv::OpStore,
-               {code_.word_pointer(spv::StorageClassWorkgroup, {array_, lanes_.invocation()}), code_.u32(0)});
+  const Selection clears =
+      code_.begin_if(code_.test(spv::Op::OpULessThan, {lanes_.invocation(), code_.u32(tally_words)}));
+  code_.effect(spv::Op::OpStore,
+               {code_.word_pointer(spv::StorageClass::Workgroup, {array_, lanes_.invocation()}), code_.u32(0)});
   code_.end_if(clears);
-  emit_barrier(code_, spv::ScopeWorkgroup);
+  emit_barrier(code_, spv::Scope::Workgroup);
 }
 
 void Exchange::send_ballot(std::uint32_t slot, Id condition) {
-  const Id half = code_.word(spv::OpShiftRightLogical, {lanes_.lane(), code_.u32(5)});
-  add(ballots_[slot], half, code_.word(spv::OpSelect, {condition, lanes_.own_bit(), code_.u32(0)}));
+  const Id half = code_.word(spv::Op::OpShiftRightLogical, {lanes_.lane(), code_.u32(5)});
+  add(ballots_[slot], half, code_.word(spv::Op::OpSelect, {condition, lanes_.own_bit(), code_.u32(0)}));
 }
 
 Id Exchange::receive_ballot(std::uint32_t slot) {
@@ -110,27 +113,27 @@ Id Exchange::receive_ballot(std::uint32_t slot) {
 }
 
 void Exchange::send_shuffle(std::uint32_t slot, Id value) {
-  code_.effect(spv::OpStore, {pointer(shuffles_[slot], lanes_.lane()), value});
+  code_.effect(spv::Op::OpStore, {pointer(shuffles_[slot], lanes_.lane()), value});
 }
 
 Id Exchange::receive_shuffle(std::uint32_t slot, Id source_lane) {
-  const Id value = code_.word(spv::OpLoad, {pointer(shuffles_[slot], source_lane)});
+  const Id value = code_.word(spv::Op::OpLoad, {pointer(shuffles_[slot], source_lane)});
   change_side(shuffles_[slot]);
   return value;
 }
 
 Id Exchange::vote(Id condition) {
   const Id zero = code_.u32(0);
-  add(votes_, zero, code_.word(spv::OpSelect, {condition, code_.u32(1), zero}));
-  emit_barrier(code_, spv::ScopeWorkgroup);
-  return code_.test(spv::OpINotEqual, {take_sums(votes_)[0], zero});
+  add(votes_, zero, code_.word(spv::Op::OpSelect, {condition, code_.u32(1), zero}));
+  emit_barrier(code_, spv::Scope::Workgroup);
+  return code_.test(spv::Op::OpINotEqual, {take_sums(votes_)[0], zero});
 }
 
 Exchange::Slot Exchange::add_slot(std::uint32_t words, bool for_each_wave) {
   const std::uint32_t copies = for_each_wave ? mapping_.host_waves() : 1;
   Id base = code_.u32(words_);
   if (copies > 1) {
-    base = code_.word(spv::OpIAdd, {base, code_.word(spv::OpIMul, {lanes_.host_wave(), code_.u32(2 * words)})});
+    base = code_.word(spv::Op::OpIAdd, {base, code_.word(spv::Op::OpIMul, {lanes_.host_wave(), code_.u32(2 * words)})});
   }
   words_ += 2 * words * copies;
   return {base, code_.variable(ir::Type::U32)};
@@ -144,26 +147,26 @@ Exchange::Tally Exchange::add_tally(std::uint32_t words, bool for_each_wave) {
 }
 
 Id Exchange::pointer(const Slot& slot, Id word) {
-  const Id first = code_.word(spv::OpIAdd, {slot.base, code_.load(slot.side)});
-  const Id index = code_.word(spv::OpIAdd, {first, code_.word(spv::OpIAdd, {word, word})});
-  return code_.word_pointer(spv::StorageClassWorkgroup, {array_, index});
+  const Id first = code_.word(spv::Op::OpIAdd, {slot.base, code_.load(slot.side)});
+  const Id index = code_.word(spv::Op::OpIAdd, {first, code_.word(spv::Op::OpIAdd, {word, word})});
+  return code_.word_pointer(spv::StorageClass::Workgroup, {array_, index});
 }
 
 void Exchange::change_side(const Slot& slot) {
-  code_.store(slot.side, code_.word(spv::OpBitwiseXor, {code_.load(slot.side), code_.u32(1)}));
+  code_.store(slot.side, code_.word(spv::Op::OpBitwiseXor, {code_.load(slot.side), code_.u32(1)}));
 }
 
 void Exchange::add(const Tally& tally, Id word, Id amount) {
-  code_.word(spv::OpAtomicIAdd, {pointer(tally.slot, word), code_.u32(spv::ScopeWorkgroup),
-                                 code_.u32(spv::MemorySemanticsMaskNone), amount});
+  code_.word(spv::Op::OpAtomicIAdd, {pointer(tally.slot, word), code_.u32(literal(spv::Scope::Workgroup)),
+                                     code_.u32(literal(spv::MemorySemanticsMask::MaskNone)), amount});
 }
 
 std::array<Id, 2> Exchange::take_sums(const Tally& tally) {
   std::array<Id, 2> sums{code_.u32(0), code_.u32(0)};
   for (std::uint32_t word = 0; word < tally.seen.size(); ++word) {
     const auto& [here, other] = tally.seen[word];
-    const Id total = code_.word(spv::OpLoad, {pointer(tally.slot, code_.u32(word))});
-    sums[word] = code_.word(spv::OpISub, {total, code_.load(here)});
+    const Id total = code_.word(spv::Op::OpLoad, {pointer(tally.slot, code_.u32(word))});
+    sums[word] = code_.word(spv::Op::OpISub, {total, code_.load(here)});
     code_.store(here, code_.load(other));
     code_.store(other, total);
   }

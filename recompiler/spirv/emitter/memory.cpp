@@ -12,19 +12,19 @@ constexpr std::uint64_t reserved_bytes = 4;
 
 spv::Op atomic_instruction(ir::AtomicOp op) {
   switch (op) {
-    case ir::AtomicOp::Exchange: return spv::OpAtomicExchange;
-    case ir::AtomicOp::CompareExchange: return spv::OpAtomicCompareExchange;
-    case ir::AtomicOp::Add: return spv::OpAtomicIAdd;
-    case ir::AtomicOp::Sub: return spv::OpAtomicISub;
-    case ir::AtomicOp::SMin: return spv::OpAtomicSMin;
-    case ir::AtomicOp::UMin: return spv::OpAtomicUMin;
-    case ir::AtomicOp::SMax: return spv::OpAtomicSMax;
-    case ir::AtomicOp::UMax: return spv::OpAtomicUMax;
-    case ir::AtomicOp::And: return spv::OpAtomicAnd;
-    case ir::AtomicOp::Or: return spv::OpAtomicOr;
-    case ir::AtomicOp::Xor: return spv::OpAtomicXor;
+    case ir::AtomicOp::Exchange: return spv::Op::OpAtomicExchange;
+    case ir::AtomicOp::CompareExchange: return spv::Op::OpAtomicCompareExchange;
+    case ir::AtomicOp::Add: return spv::Op::OpAtomicIAdd;
+    case ir::AtomicOp::Sub: return spv::Op::OpAtomicISub;
+    case ir::AtomicOp::SMin: return spv::Op::OpAtomicSMin;
+    case ir::AtomicOp::UMin: return spv::Op::OpAtomicUMin;
+    case ir::AtomicOp::SMax: return spv::Op::OpAtomicSMax;
+    case ir::AtomicOp::UMax: return spv::Op::OpAtomicUMax;
+    case ir::AtomicOp::And: return spv::Op::OpAtomicAnd;
+    case ir::AtomicOp::Or: return spv::Op::OpAtomicOr;
+    case ir::AtomicOp::Xor: return spv::Op::OpAtomicXor;
   }
-  return spv::OpNop;
+  return spv::Op::OpNop;
 }
 
 bool is_load(Op op) { return op == Op::LoadScalar || op == Op::LoadGlobal || op == Op::LoadShared; }
@@ -44,9 +44,9 @@ Memory::Memory(FunctionWriter& code, const Shader& shader, CompiledShader& out)
 Status Memory::allocate_lds(Lanes& lanes, std::uint64_t free_bytes) {
   const Launch& launch = shader_.launch;
   const std::uint32_t words = launch.lds_bytes / 4;
-  lds_.scope = spv::ScopeWorkgroup;
+  lds_.scope = spv::Scope::Workgroup;
   if (launch.lds_bytes <= free_bytes) {
-    lds_.storage = spv::StorageClassWorkgroup;
+    lds_.storage = spv::StorageClass::Workgroup;
     lds_.variable = code_.module().workgroup_array(words);
     return {};
   }
@@ -59,8 +59,8 @@ Status Memory::allocate_lds(Lanes& lanes, std::uint64_t free_bytes) {
   lds_base_ = code_.u32(0);
   std::uint32_t stride = words;
   for (std::uint32_t axis = 0; axis < launch.groups.size(); ++axis) {
-    const Id offset = code_.word(spv::OpIMul, {lanes.guest_group(axis), code_.u32(stride)});
-    lds_base_ = code_.word(spv::OpIAdd, {lds_base_, offset});
+    const Id offset = code_.word(spv::Op::OpIMul, {lanes.guest_group(axis), code_.u32(stride)});
+    lds_base_ = code_.word(spv::Op::OpIAdd, {lds_base_, offset});
     stride *= launch.groups[axis];
   }
   return {};
@@ -76,17 +76,18 @@ void Memory::finish() {
   ModuleWriter& module = code_.module();
   FunctionWriter function(module, translate_, ir::Type::U32, std::array{ir::Type::U64});
   const Id address = function.parameter(0);
-  const Id low = function.word(spv::OpUConvert, {address});
+  const Id low = function.word(spv::Op::OpUConvert, {address});
   Id offset = function.u32(0);
   for (std::size_t i = 0; i < shader_.regions.size(); ++i) {
     const Region& region = shader_.regions[i];
     const Id distance =
-        function.op(spv::OpISub, ir::Type::U64, {address, module.constant(ir::Type::U64, region.address)});
-    const Id inside = function.test(spv::OpULessThan, {distance, module.constant(ir::Type::U64, region.size)});
+        function.op(spv::Op::OpISub, ir::Type::U64, {address, module.constant(ir::Type::U64, region.address)});
+    const Id inside = function.test(spv::Op::OpULessThan, {distance, module.constant(ir::Type::U64, region.size)});
     const auto shift = static_cast<std::uint32_t>(out_.placements[i].offset - region.address);
-    offset = function.word(spv::OpSelect, {inside, function.word(spv::OpIAdd, {low, function.u32(shift)}), offset});
+    offset =
+        function.word(spv::Op::OpSelect, {inside, function.word(spv::Op::OpIAdd, {low, function.u32(shift)}), offset});
   }
-  function.finish(function.word(spv::OpShiftRightLogical, {offset, function.u32(2)}));
+  function.finish(function.word(spv::Op::OpShiftRightLogical, {offset, function.u32(2)}));
 }
 
 Id Memory::add_buffer(std::uint64_t size) {
@@ -95,50 +96,50 @@ Id Memory::add_buffer(std::uint64_t size) {
   out_.interface.bindings.push_back({.binding = index, .buffer = index, .size = size});
 
   ModuleWriter& module = code_.module();
-  const Id array = module.new_type(spv::OpTypeRuntimeArray, {module.type(ir::Type::U32)});
-  module.decorate(array, spv::DecorationArrayStride, {4});
-  const Id block = module.new_type(spv::OpTypeStruct, {array});
-  module.decorate(block, spv::DecorationBlock);
-  module.decorate_first_member(block, spv::DecorationOffset, {0});
-  module.decorate_first_member(block, spv::DecorationCoherent);
-  const Id variable = module.variable(spv::StorageClassStorageBuffer, block);
-  module.decorate(variable, spv::DecorationDescriptorSet, {0});
-  module.decorate(variable, spv::DecorationBinding, {index});
+  const Id array = module.new_type(spv::Op::OpTypeRuntimeArray, {module.type(ir::Type::U32)});
+  module.decorate(array, spv::Decoration::ArrayStride, {4});
+  const Id block = module.new_type(spv::Op::OpTypeStruct, {array});
+  module.decorate(block, spv::Decoration::Block);
+  module.decorate_first_member(block, spv::Decoration::Offset, {0});
+  module.decorate_first_member(block, spv::Decoration::Coherent);
+  const Id variable = module.variable(spv::StorageClass::StorageBuffer, block);
+  module.decorate(variable, spv::Decoration::DescriptorSet, {0});
+  module.decorate(variable, spv::Decoration::Binding, {index});
   return variable;
 }
 
 Id Memory::access_global(const ir::Value& value, std::span<const Id> operands) {
   if (translate_ == 0) translate_ = code_.module().new_id();
-  Id index = code_.word(spv::OpFunctionCall, {translate_, operands.front()});
+  Id index = code_.word(spv::Op::OpFunctionCall, {translate_, operands.front()});
   const ir::Value& predicate = *value.operands().back();
   if (!predicate.is_constant() || predicate.immediate == 0) {
-    index = code_.word(spv::OpSelect, {operands.back(), index, code_.u32(0)});
+    index = code_.word(spv::Op::OpSelect, {operands.back(), index, code_.u32(0)});
   }
   if (is_load(value.op)) return access_word(global_, index, value, operands);
-  return access_word_if(code_.test(spv::OpINotEqual, {index, code_.u32(0)}), global_, index, value, operands);
+  return access_word_if(code_.test(spv::Op::OpINotEqual, {index, code_.u32(0)}), global_, index, value, operands);
 }
 
 Id Memory::access_lds(const ir::Value& value, std::span<const Id> operands) {
   if (lds_.variable == 0) return code_.u32(0);
-  const Id word = code_.word(spv::OpShiftRightLogical, {operands.front(), code_.u32(2)});
-  const Id inside = code_.test(spv::OpULessThan, {word, code_.u32(shader_.launch.lds_bytes / 4)});
-  const Id index = lds_base_ == 0 ? word : code_.word(spv::OpIAdd, {lds_base_, word});
-  return access_word_if(code_.test(spv::OpLogicalAnd, {operands.back(), inside}), lds_, index, value, operands);
+  const Id word = code_.word(spv::Op::OpShiftRightLogical, {operands.front(), code_.u32(2)});
+  const Id inside = code_.test(spv::Op::OpULessThan, {word, code_.u32(shader_.launch.lds_bytes / 4)});
+  const Id index = lds_base_ == 0 ? word : code_.word(spv::Op::OpIAdd, {lds_base_, word});
+  return access_word_if(code_.test(spv::Op::OpLogicalAnd, {operands.back(), inside}), lds_, index, value, operands);
 }
 
 Id Memory::access_word(const Space& space, Id index, const ir::Value& value, std::span<const Id> operands) {
-  const Id pointer = space.storage == spv::StorageClassWorkgroup
+  const Id pointer = space.storage == spv::StorageClass::Workgroup
                          ? code_.word_pointer(space.storage, {space.variable, index})
                          : code_.word_pointer(space.storage, {space.variable, code_.u32(0), index});
-  if (is_load(value.op)) return code_.word(spv::OpLoad, {pointer});
+  if (is_load(value.op)) return code_.word(spv::Op::OpLoad, {pointer});
   if (value.type == ir::Type::Void) {
-    code_.effect(spv::OpStore, {pointer, operands[1]});
+    code_.effect(spv::Op::OpStore, {pointer, operands[1]});
     return 0;
   }
   const spv::Op opcode = atomic_instruction(static_cast<ir::AtomicOp>(value.immediate));
-  const Id scope = code_.u32(space.scope);
-  const Id relaxed = code_.u32(spv::MemorySemanticsMaskNone);
-  if (opcode != spv::OpAtomicCompareExchange) return code_.word(opcode, {pointer, scope, relaxed, operands[1]});
+  const Id scope = code_.u32(literal(space.scope));
+  const Id relaxed = code_.u32(literal(spv::MemorySemanticsMask::MaskNone));
+  if (opcode != spv::Op::OpAtomicCompareExchange) return code_.word(opcode, {pointer, scope, relaxed, operands[1]});
   return code_.word(opcode, {pointer, scope, relaxed, relaxed, operands[1], operands[2]});
 }
 

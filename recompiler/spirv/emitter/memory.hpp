@@ -33,8 +33,8 @@ class Memory {
  private:
   struct Space {
     Id variable = 0;
-    spv::StorageClass storage = spv::StorageClassStorageBuffer;
-    spv::Scope scope = spv::ScopeDevice;
+    spv::StorageClass storage = spv::StorageClass::StorageBuffer;
+    spv::Scope scope = spv::Scope::Device;
   };
 
   Id add_buffer(std::uint64_t size);

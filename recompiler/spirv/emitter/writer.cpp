@@ -11,7 +11,7 @@ namespace {
 constexpr std::uint32_t version_1_3 = 0x00010300;
 
 void append(Words& out, spv::Op opcode, Operands first, std::span<const std::uint32_t> rest = {}) {
-  out.push_back(static_cast<std::uint32_t>(1 + first.size() + rest.size()) << spv::WordCountShift | opcode);
+  out.push_back(static_cast<std::uint32_t>(1 + first.size() + rest.size()) << spv::WordCountShift | literal(opcode));
   for (const std::uint32_t word : first) out.push_back(word);
   for (const std::uint32_t word : rest) out.push_back(word);
 }
@@ -29,24 +29,24 @@ void ModuleWriter::require(spv::Capability capability) {
 }
 
 void ModuleWriter::decorate(Id target, spv::Decoration decoration, Operands literals) {
-  append(decorations_, spv::OpDecorate, {target, decoration}, literals);
+  append(decorations_, spv::Op::OpDecorate, {target, literal(decoration)}, literals);
 }
 
 void ModuleWriter::decorate_first_member(Id structure, spv::Decoration decoration, Operands literals) {
-  append(decorations_, spv::OpMemberDecorate, {structure, 0, decoration}, literals);
+  append(decorations_, spv::Op::OpMemberDecorate, {structure, 0, literal(decoration)}, literals);
 }
 
 Id ModuleWriter::type(ir::Type scalar) {
   Id& id = scalars_[static_cast<std::size_t>(scalar)];
   if (id != 0) return id;
-  if (scalar == ir::Type::U64) require(spv::CapabilityInt64);
-  if (scalar == ir::Type::F64) require(spv::CapabilityFloat64);
+  if (scalar == ir::Type::U64) require(spv::Capability::Int64);
+  if (scalar == ir::Type::F64) require(spv::Capability::Float64);
   if (scalar == ir::Type::Void || scalar == ir::Type::Bool) {
-    id = new_type(scalar == ir::Type::Void ? spv::OpTypeVoid : spv::OpTypeBool, {});
+    id = new_type(scalar == ir::Type::Void ? spv::Op::OpTypeVoid : spv::Op::OpTypeBool, {});
   } else if (ir::is_float(scalar)) {
-    id = new_type(spv::OpTypeFloat, {ir::bit_width(scalar)});
+    id = new_type(spv::Op::OpTypeFloat, {ir::bit_width(scalar)});
   } else {
-    id = new_type(spv::OpTypeInt, {ir::bit_width(scalar), 0});
+    id = new_type(spv::Op::OpTypeInt, {ir::bit_width(scalar), 0});
   }
   return id;
 }
@@ -63,11 +63,11 @@ Id ModuleWriter::composite_type(spv::Op opcode, std::span<const std::uint32_t> o
 }
 
 Id ModuleWriter::vector_type(std::uint32_t count) {
-  return composite_type(spv::OpTypeVector, Operands{type(ir::Type::U32), count});
+  return composite_type(spv::Op::OpTypeVector, Operands{type(ir::Type::U32), count});
 }
 
 Id ModuleWriter::pointer_type(spv::StorageClass storage, Id pointee) {
-  return composite_type(spv::OpTypePointer, Operands{storage, pointee});
+  return composite_type(spv::Op::OpTypePointer, Operands{literal(storage), pointee});
 }
 
 Id ModuleWriter::new_type(spv::Op opcode, Operands operands) {
@@ -82,37 +82,37 @@ Id ModuleWriter::constant(ir::Type scalar, std::uint64_t bits) {
   const Id type_id = type(scalar);
   id = new_id();
   if (scalar == ir::Type::Bool) {
-    append(globals_, bits != 0 ? spv::OpConstantTrue : spv::OpConstantFalse, {type_id, id});
+    append(globals_, bits != 0 ? spv::Op::OpConstantTrue : spv::Op::OpConstantFalse, {type_id, id});
   } else {
     const std::array words{static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32)};
-    append(globals_, spv::OpConstant, {type_id, id}, std::span{words}.first(ir::bit_width(scalar) / 32));
+    append(globals_, spv::Op::OpConstant, {type_id, id}, std::span{words}.first(ir::bit_width(scalar) / 32));
   }
   return id;
 }
 
 Id ModuleWriter::spec_constant(std::uint32_t spec_id, std::uint32_t bits) {
   const Id id = new_id();
-  append(globals_, spv::OpSpecConstant, {type(ir::Type::U32), id, bits});
-  decorate(id, spv::DecorationSpecId, {spec_id});
+  append(globals_, spv::Op::OpSpecConstant, {type(ir::Type::U32), id, bits});
+  decorate(id, spv::Decoration::SpecId, {spec_id});
   return id;
 }
 
 Id ModuleWriter::variable(spv::StorageClass storage, Id pointee) {
   const Id id = new_id();
-  append(globals_, spv::OpVariable, {pointer_type(storage, pointee), id, storage});
+  append(globals_, spv::Op::OpVariable, {pointer_type(storage, pointee), id, literal(storage)});
   return id;
 }
 
 Id ModuleWriter::workgroup_array(std::uint32_t words) {
-  const Id array = composite_type(spv::OpTypeArray, Operands{type(ir::Type::U32), constant(ir::Type::U32, words)});
-  return variable(spv::StorageClassWorkgroup, array);
+  const Id array = composite_type(spv::Op::OpTypeArray, Operands{type(ir::Type::U32), constant(ir::Type::U32, words)});
+  return variable(spv::StorageClass::Workgroup, array);
 }
 
 Id ModuleWriter::built_in(spv::BuiltIn which, Id pointee) {
   Id& id = built_ins_[which];
   if (id == 0) {
-    id = variable(spv::StorageClassInput, pointee);
-    decorate(id, spv::DecorationBuiltIn, {which});
+    id = variable(spv::StorageClass::Input, pointee);
+    decorate(id, spv::Decoration::BuiltIn, {literal(which)});
     inputs_.push_back(id);
   }
   return id;
@@ -125,13 +125,13 @@ Id ModuleWriter::glsl_instructions() {
 
 Words ModuleWriter::finish(Id entry, std::uint32_t invocations) const {
   Words out{spv::MagicNumber, version_1_3, 0, bound_, 0};
-  for (const std::uint32_t capability : capabilities_) append(out, spv::OpCapability, {capability});
-  if (glsl_ != 0) append(out, spv::OpExtInstImport, {glsl_}, string_literal("GLSL.std.450"));
-  append(out, spv::OpMemoryModel, {spv::AddressingModelLogical, spv::MemoryModelGLSL450});
+  for (const spv::Capability capability : capabilities_) append(out, spv::Op::OpCapability, {literal(capability)});
+  if (glsl_ != 0) append(out, spv::Op::OpExtInstImport, {glsl_}, string_literal("GLSL.std.450"));
+  append(out, spv::Op::OpMemoryModel, {literal(spv::AddressingModel::Logical), literal(spv::MemoryModel::GLSL450)});
   Words name_and_inputs = string_literal("main");
   name_and_inputs.insert(name_and_inputs.end(), inputs_.begin(), inputs_.end());
-  append(out, spv::OpEntryPoint, {spv::ExecutionModelGLCompute, entry}, name_and_inputs);
-  append(out, spv::OpExecutionMode, {entry, spv::ExecutionModeLocalSize, invocations, 1, 1});
+  append(out, spv::Op::OpEntryPoint, {literal(spv::ExecutionModel::GLCompute), entry}, name_and_inputs);
+  append(out, spv::Op::OpExecutionMode, {entry, literal(spv::ExecutionMode::LocalSize), invocations, 1, 1});
   out.reserve(out.size() + size());
   for (const Words* section : {&decorations_, &globals_, &functions_}) {
     out.insert(out.end(), section->begin(), section->end());
@@ -143,14 +143,15 @@ FunctionWriter::FunctionWriter(ModuleWriter& module, Id id, ir::Type result, std
     : module_(module) {
   Words signature{module_.type(result)};
   for (const ir::Type type : parameters) signature.push_back(module_.type(type));
-  const Id function_type = module_.composite_type(spv::OpTypeFunction, signature);
-  append(head_, spv::OpFunction, {signature.front(), id, spv::FunctionControlMaskNone, function_type});
+  const Id function_type = module_.composite_type(spv::Op::OpTypeFunction, signature);
+  append(head_, spv::Op::OpFunction,
+         {signature.front(), id, literal(spv::FunctionControlMask::MaskNone), function_type});
   for (const ir::Type type : parameters) {
     parameters_.push_back(module_.new_id());
-    append(head_, spv::OpFunctionParameter, {module_.type(type), parameters_.back()});
+    append(head_, spv::Op::OpFunctionParameter, {module_.type(type), parameters_.back()});
   }
   block_ = module_.new_id();
-  append(head_, spv::OpLabel, {block_});
+  append(head_, spv::Op::OpLabel, {block_});
 }
 
 Id FunctionWriter::op(spv::Op opcode, Id type, std::span<const std::uint32_t> operands) {
@@ -160,74 +161,75 @@ Id FunctionWriter::op(spv::Op opcode, Id type, std::span<const std::uint32_t> op
 }
 
 Id FunctionWriter::pack(Operands low_and_high) {
-  return op(spv::OpBitcast, ir::Type::U64, {op(spv::OpCompositeConstruct, module_.vector_type(2), low_and_high)});
+  return op(spv::Op::OpBitcast, ir::Type::U64,
+            {op(spv::Op::OpCompositeConstruct, module_.vector_type(2), low_and_high)});
 }
 
 Id FunctionWriter::word_pointer(spv::StorageClass storage, Operands base_and_indices) {
-  return op(spv::OpAccessChain, module_.pointer_type(storage, module_.type(ir::Type::U32)), base_and_indices);
+  return op(spv::Op::OpAccessChain, module_.pointer_type(storage, module_.type(ir::Type::U32)), base_and_indices);
 }
 
 void FunctionWriter::effect(spv::Op opcode, Operands operands) { append(body_, opcode, operands); }
 
 Variable FunctionWriter::variable(ir::Type type) {
-  const Id pointer = module_.pointer_type(spv::StorageClassFunction, module_.type(type));
+  const Id pointer = module_.pointer_type(spv::StorageClass::Function, module_.type(type));
   const Id id = module_.new_id();
-  append(head_, spv::OpVariable, {pointer, id, spv::StorageClassFunction, module_.constant(type, 0)});
+  append(head_, spv::Op::OpVariable, {pointer, id, literal(spv::StorageClass::Function), module_.constant(type, 0)});
   return {id, type};
 }
 
 Selection FunctionWriter::begin_if(Id condition) {
   const Id taken = module_.new_id();
   const Selection selection{block_, module_.new_id()};
-  effect(spv::OpSelectionMerge, {selection.merge, spv::SelectionControlMaskNone});
-  effect(spv::OpBranchConditional, {condition, taken, selection.merge});
+  effect(spv::Op::OpSelectionMerge, {selection.merge, literal(spv::SelectionControlMask::MaskNone)});
+  effect(spv::Op::OpBranchConditional, {condition, taken, selection.merge});
   begin_block(taken);
   return selection;
 }
 
 void FunctionWriter::end_if(Selection selection) {
-  effect(spv::OpBranch, {selection.merge});
+  effect(spv::Op::OpBranch, {selection.merge});
   begin_block(selection.merge);
 }
 
 Id FunctionWriter::end_if_or_zero(Selection selection, Id word_if_taken) {
   const Id taken = block_;
   end_if(selection);
-  return word(spv::OpPhi, {word_if_taken, taken, u32(0), selection.header});
+  return word(spv::Op::OpPhi, {word_if_taken, taken, u32(0), selection.header});
 }
 
 Loop FunctionWriter::begin_loop() {
   const Loop loop{module_.new_id(), module_.new_id(), module_.new_id()};
   const Id body = module_.new_id();
-  effect(spv::OpBranch, {loop.header});
+  effect(spv::Op::OpBranch, {loop.header});
   begin_block(loop.header);
-  effect(spv::OpLoopMerge, {loop.merge, loop.latch, spv::LoopControlMaskNone});
-  effect(spv::OpBranch, {body});
+  effect(spv::Op::OpLoopMerge, {loop.merge, loop.latch, literal(spv::LoopControlMask::MaskNone)});
+  effect(spv::Op::OpBranch, {body});
   begin_block(body);
   return loop;
 }
 
 void FunctionWriter::end_loop(Loop loop, Id again) {
-  effect(spv::OpBranch, {loop.latch});
+  effect(spv::Op::OpBranch, {loop.latch});
   begin_block(loop.latch);
-  effect(spv::OpBranchConditional, {again, loop.header, loop.merge});
+  effect(spv::Op::OpBranchConditional, {again, loop.header, loop.merge});
   begin_block(loop.merge);
 }
 
 void FunctionWriter::finish(Id result) {
   if (result == 0) {
-    effect(spv::OpReturn, {});
+    effect(spv::Op::OpReturn, {});
   } else {
-    effect(spv::OpReturnValue, {result});
+    effect(spv::Op::OpReturnValue, {result});
   }
-  effect(spv::OpFunctionEnd, {});
+  effect(spv::Op::OpFunctionEnd, {});
   module_.add_function(head_);
   module_.add_function(body_);
 }
 
 void FunctionWriter::begin_block(Id label) {
   block_ = label;
-  effect(spv::OpLabel, {label});
+  effect(spv::Op::OpLabel, {label});
 }
 
 }  // namespace lockstep::spirv::emitter

@@ -6,8 +6,9 @@
 #include <map>
 #include <span>
 #include <unordered_map>
+#include <vector>
 
-#include <spirv/unified1/spirv.hpp>
+#include <spirv/unified1/spirv.hpp11>
 
 #include "recompiler/ir/value.hpp"
 #include "recompiler/support/bytes.hpp"
@@ -18,6 +19,8 @@ namespace lockstep::spirv::emitter {
 
 using Id = std::uint32_t;
 using Operands = std::initializer_list<std::uint32_t>;
+
+constexpr std::uint32_t literal(auto enumerator) { return static_cast<std::uint32_t>(enumerator); }
 
 // The sections of a compute module with one entry point.
 class ModuleWriter {
@@ -49,7 +52,7 @@ class ModuleWriter {
 
   Id bound_ = 1;
   Id glsl_ = 0;
-  Words capabilities_{spv::CapabilityShader};
+  std::vector<spv::Capability> capabilities_{spv::Capability::Shader};
   Words inputs_;
   Words decorations_;
   Words globals_;
@@ -96,8 +99,8 @@ class FunctionWriter {
   void effect(spv::Op opcode, Operands operands);
 
   Variable variable(ir::Type type);  // starts as zero
-  Id load(Variable from) { return op(spv::OpLoad, from.type, {from.id}); }
-  void store(Variable to, Id value) { effect(spv::OpStore, {to.id, value}); }
+  Id load(Variable from) { return op(spv::Op::OpLoad, from.type, {from.id}); }
+  void store(Variable to, Id value) { effect(spv::Op::OpStore, {to.id, value}); }
 
   Selection begin_if(Id condition);
   void end_if(Selection selection);
