@@ -9,6 +9,10 @@
 
 namespace lockstep {
 
+namespace ir {
+struct Program;
+}  // namespace ir
+
 // Where a guest region lives while the module runs.
 struct Placement {
   std::uint32_t buffer = 0;
@@ -22,7 +26,10 @@ struct CompiledShader {
   std::vector<Placement> placements;        // one for each of Shader::regions
 };
 
-// Recompiles RDNA code to SPIR-V. The module is not validated here; see spirv/validate.hpp.
+// Recompiles RDNA code to SPIR-V. The module is not validated here; see spirv/tools.hpp.
 Result<CompiledShader> compile(const Shader& shader, const CompileOptions& options);
+
+// The middle of compile(): takes the translator's IR to the form that the emitter needs.
+Status run_ir_passes(ir::Program& program, std::uint32_t wave_size, const CompileOptions& options);
 
 }  // namespace lockstep

@@ -44,6 +44,26 @@ std::optional<Type> type_named(std::string_view name) {
   return std::nullopt;
 }
 
+bool is_commutative(Op op) {
+  switch (op) {
+    case Op::LogicalAnd:
+    case Op::LogicalOr:
+    case Op::LogicalXor:
+    case Op::Add:
+    case Op::Mul:
+    case Op::And:
+    case Op::Or:
+    case Op::Xor:
+    case Op::UMin:
+    case Op::UMax:
+    case Op::SMin:
+    case Op::SMax:
+    case Op::Equal:
+    case Op::NotEqual: return true;
+    default: return false;
+  }
+}
+
 std::optional<Type> result_type(Op op, std::span<Value* const> operands) {
   const OpInfo& facts = info(op);
   if (is_concrete(facts.result)) return static_cast<Type>(facts.result);

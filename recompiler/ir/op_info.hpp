@@ -35,6 +35,9 @@ std::optional<Type> type_named(std::string_view name);
 // The result type as the signature and the operands give it; nothing where it is Given.
 std::optional<Type> result_type(Op op, std::span<Value* const> operands);
 
+// No float operation is: which NaN comes out depends on the order.
+bool is_commutative(Op op);
+
 inline bool is_pure(Op op) { return info(op).purity == Purity::Pure; }
 constexpr bool is_terminator(Op op) { return op == Op::Jump || op == Op::Branch || op == Op::Return; }
 constexpr bool is_float(Type type) { return type == Type::F32 || type == Type::F64; }

@@ -1,5 +1,6 @@
 #include "recompiler/ir/program.hpp"
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <optional>
@@ -15,6 +16,11 @@ constexpr std::uint32_t values_per_chunk = 128;
 using Chunk = std::array<std::optional<Value>, values_per_chunk>;
 
 }  // namespace
+
+std::span<Value* const> Block::phis() const {
+  return {values.begin(),
+          std::find_if(values.begin(), values.end(), [](const Value* value) { return value->op != Op::Phi; })};
+}
 
 struct Function::Storage {
   std::vector<std::unique_ptr<Chunk>> chunks;

@@ -17,6 +17,7 @@ struct Block {
   std::vector<Block*> predecessors;
 
   [[nodiscard]] Value* terminator() const { return values.back(); }
+  [[nodiscard]] std::span<Value* const> phis() const;
 };
 
 // Owns its blocks and values, whose addresses never change. Block 0 is the entry and has no predecessor.

@@ -15,6 +15,7 @@ enum class Op : std::uint8_t {
 };
 
 enum class AtomicOp : std::uint8_t { Exchange, CompareExchange, Add, Sub, SMin, UMin, SMax, UMax, And, Or, Xor };
+inline constexpr AtomicOp last_atomic_op = AtomicOp::Xor;
 
 struct Block;
 class Value;

@@ -1,0 +1,86 @@
+#include "recompiler/compile.hpp"
+
+#include <new>
+#include <utility>
+
+#include "recompiler/ir/verify.hpp"
+#include "recompiler/passes/passes.hpp"
+#include "recompiler/spirv/emit.hpp"
+#include "recompiler/spirv/module.hpp"
+#include "recompiler/spirv/tools.hpp"
+#include "recompiler/translate/translate.hpp"
+
+namespace lockstep {
+namespace {
+
+struct Step {
+  const char* name;
+  passes::Pass pass;
+};
+
+constexpr Step ir_steps[] = {
+    {"construct_ssa", passes::construct_ssa},
+    // From here on, nothing depends on the order in which the translator made its values.
+    {"order_canonically", passes::order_canonically},
+    {"lower_lane_masks", passes::lower_lane_masks},
+    {"propagate_constants", passes::propagate_constants},
+    {"simplify", passes::simplify},
+    {"number_values", passes::number_values},
+    // Numbering makes conditions equal, and a restored EXEC may have turned out to be full.
+    {"propagate_constants", passes::propagate_constants},
+    {"simplify", passes::simplify},
+    {"remove_dead_code", passes::remove_dead_code},
+    {"bypass_selects", passes::bypass_selects},
+    {"number_values", passes::number_values},
+    {"remove_dead_code", passes::remove_dead_code},
+    {"remove_needless_fences", passes::remove_needless_fences},
+    {"merge_blocks", passes::merge_blocks},
+    {"order_canonically", passes::order_canonically},
+};
+
+Status verify_after(const char* step, const ir::Program& program, const CompileOptions& options) {
+  if (!options.verify_ir) return {};
+  const Status status = ir::verify(program);
+  return status ? status : status.error().within(fmt::format("after {}", step));
+}
+
+Result<Words> without_redundancy(const Words& words, const CompileOptions& options) {
+  auto module = spirv::Module::parse(words);
+  if (!module) return internal_error("the emitted module is malformed: {}", module.error().message);
+  options.algorithms.eliminate_redundancy(*module, options.fault);
+  return module->serialize();
+}
+
+Result<CompiledShader> run_stages(const Shader& shader, const CompileOptions& options) {
+  LOCKSTEP_TRY(validate(shader));
+  LOCKSTEP_ASSIGN(ir::Program program, translate::translate(shader, options));
+  LOCKSTEP_TRY(run_ir_passes(program, shader.launch.wave_size, options));
+  LOCKSTEP_ASSIGN(CompiledShader compiled, spirv::emit(program, shader, options));
+  LOCKSTEP_ASSIGN(compiled.module, without_redundancy(compiled.module, options));
+  LOCKSTEP_ASSIGN(compiled.module, spirv::optimize(std::move(compiled.module), options.opt));
+  return compiled;
+}
+
+}  // namespace
+
+Status run_ir_passes(ir::Program& program, std::uint32_t wave_size, const CompileOptions& options) {
+  const passes::Context context{program, wave_size, options.algorithms};
+  LOCKSTEP_TRY(verify_after("translate", program, options));
+  for (const Step& step : ir_steps) {
+    for (const auto& helper : program.helpers) step.pass(*helper, context);
+    step.pass(program.main, context);
+    LOCKSTEP_TRY(verify_after(step.name, program, options));
+  }
+  passes::keep_called_helpers(program);
+  return verify_after("keep_called_helpers", program, options);
+}
+
+Result<CompiledShader> compile(const Shader& shader, const CompileOptions& options) {
+  try {
+    return run_stages(shader, options);
+  } catch (const std::bad_alloc&) {
+    return Error{ErrorKind::OutOfMemory, "out of memory"};  // short enough for a string to hold without allocating
+  }
+}
+
+}  // namespace lockstep
