@@ -1,0 +1,295 @@
+#include "oracles/case/case_document.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <list>
+
+#define TOML_ENABLE_FORMATTERS 0
+#include <toml++/toml.h>
+
+#include "recompiler/support/files.hpp"
+#include "recompiler/support/limits.hpp"
+
+namespace lockstep {
+
+struct CaseTable::State {
+  CaseDocument::State* document;
+  const toml::table* table;
+  std::string path;  // such as "input.expect"; empty for the root
+  std::vector<std::string> known_keys;
+
+  const toml::node* find(std::string_view key) {
+    if (std::ranges::find(known_keys, key) == known_keys.end()) known_keys.emplace_back(key);
+    return table->get(key);
+  }
+  [[nodiscard]] std::string path_of(std::string_view key) const {
+    return path.empty() ? std::string(key) : fmt::format("{}.{}", path, key);
+  }
+};
+
+struct CaseDocument::State {
+  toml::table root;
+  toml::table empty;
+  std::list<CaseTable::State> tables;
+  std::optional<Error> first_error;
+  std::uint64_t words_left = limits::case_memory_bytes / 4;  // repeats make a short text expand
+
+  CaseTable open(const toml::table& table, std::string path) {
+    return CaseTable(tables.emplace_back(CaseTable::State{this, &table, std::move(path), {}}));
+  }
+  void fail(std::uint64_t line, const std::string& cause) {
+    if (!first_error) first_error = bad_input("line {}: {}", std::max<std::uint64_t>(line, 1), cause);
+  }
+};
+
+namespace {
+
+constexpr std::string_view blanks = " \t\r\n";
+
+template <class Names>
+std::string listed(const Names& names) {
+  std::string list;
+  for (const auto& name : names) list += fmt::format("{}{}", list.empty() ? "" : ", ", name);
+  return list;
+}
+
+std::optional<std::uint64_t> parse_digits(std::string_view digits, int base) {
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
+  return error == std::errc{} && end == digits.data() + digits.size() ? std::optional(value) : std::nullopt;
+}
+
+std::optional<std::uint64_t> parse_hex(std::string_view text) {
+  return text.starts_with("0x") || text.starts_with("0X") ? parse_digits(text.substr(2), 16) : std::nullopt;
+}
+
+std::optional<std::uint64_t> number_in(const toml::node& node, NumberRange range) {
+  std::optional<std::uint64_t> value;
+  if (const auto* integer = node.as_integer(); integer != nullptr && integer->get() >= 0) value = integer->get();
+  if (const auto* string = node.as_string()) value = parse_hex(string->get());
+  return value && *value >= range.low && *value <= range.high ? value : std::nullopt;
+}
+
+std::string describe(NumberRange range) {
+  const char* forms = "as an integer or a hex string such as \"0x1000\"";
+  if (range.high == UINT64_MAX) return fmt::format("a number of up to 64 bits, not negative, {}", forms);
+  return fmt::format("a number from {} to {}, {}", range.low, range.high, forms);
+}
+
+struct Run {
+  std::uint32_t word;
+  std::uint64_t count;
+};
+
+// Without "0x" a word needs all eight digits, so that "10" is never taken for sixteen.
+std::optional<Run> parse_run(std::string_view token) {
+  const std::size_t star = token.find('*');
+  const std::string_view digits = token.substr(0, star);
+  std::optional<std::uint64_t> word = parse_hex(digits);
+  if (!word && digits.size() == 8) word = parse_digits(digits, 16);
+  const std::uint64_t count = star == std::string_view::npos ? 1 : parse_digits(token.substr(star + 1), 10).value_or(0);
+  if (!word || *word > UINT32_MAX || count == 0) return std::nullopt;
+  return Run{static_cast<std::uint32_t>(*word), count};
+}
+
+std::ptrdiff_t count_line_ends(std::string_view text) { return std::ranges::count(text, '\n'); }
+
+Status refuse_known_binary(std::string_view text) {
+  if (text.starts_with("\x03\x02\x23\x07")) return bad_input("this is a SPIR-V module, not a case file");
+  if (text.starts_with("\177ELF")) return bad_input("this is an ELF file, such as a code object, not a case file");
+  return {};
+}
+
+// toml++ recurses once for each part of a dotted key.
+Status refuse_deep_keys(std::string_view text) {
+  constexpr std::size_t most_dots = 2000;
+  std::size_t line = 1;
+  std::size_t dots = 0;
+  for (const char letter : text) {
+    if (letter == '\n') {
+      ++line;
+      dots = 0;
+    }
+    if (letter == '.' && ++dots > most_dots) return bad_input("line {}: more than {} dots in a line", line, most_dots);
+  }
+  return {};
+}
+
+Result<toml::table> parse_toml(std::string_view text) {
+  LOCKSTEP_TRY(refuse_known_binary(text));
+  if (text.find('\0') != std::string_view::npos) return bad_input("this is a binary file, not a case file");
+  if (text.find_first_not_of(blanks) == std::string_view::npos) return bad_input("the case file is empty");
+  LOCKSTEP_TRY(refuse_deep_keys(text));
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    const bool at_end = error.description().find("end-of-file") != std::string_view::npos;
+    return bad_input("line {}: not valid TOML{}: {}", error.source().begin.line,
+                     at_end ? " (is the file cut short?)" : "", error.description());
+  }
+}
+
+void check_format_and_kind(const CaseTable& root, std::string_view wanted_kind) {
+  if (!root.has("format")) root.fail("format", "is missing; a case file starts with `format = 1`");
+  const std::uint64_t format = root.number("format", {1, UINT32_MAX}).value_or(case_format);
+  if (format > case_format) {
+    root.fail("format", fmt::format("is {}, but this Lockstep reads up to {}; use a newer one", format, case_format));
+  }
+  root.require("kind");
+  if (const auto kind = root.text("kind"); kind && *kind != wanted_kind) {
+    root.fail("kind", fmt::format(R"(is "{}", but a case of kind "{}" is needed here)", *kind, wanted_kind));
+  }
+}
+
+}  // namespace
+
+bool CaseTable::has(std::string_view key) const { return state_->find(key) != nullptr; }
+
+void CaseTable::require(std::string_view key) const {
+  if (!has(key)) fail(key, "is missing");
+}
+
+void CaseTable::fail(std::string_view key, const std::string& cause) const {
+  const toml::node* node = state_->table->get(key);
+  const toml::source_region& place = node != nullptr ? node->source() : state_->table->source();
+  state_->document->fail(place.begin.line, fmt::format("`{}` {}", state_->path_of(key), cause));
+}
+
+std::optional<std::string> CaseTable::text(std::string_view key) const {
+  const toml::node* node = state_->find(key);
+  if (node == nullptr) return std::nullopt;
+  if (!node->is_string()) fail(key, "must be a string, in quotes");
+  return node->value_exact<std::string>();
+}
+
+std::optional<bool> CaseTable::flag(std::string_view key) const {
+  const toml::node* node = state_->find(key);
+  if (node == nullptr) return std::nullopt;
+  if (!node->is_boolean()) fail(key, "must be true or false");
+  return node->value_exact<bool>();
+}
+
+std::optional<std::uint64_t> CaseTable::number(std::string_view key, NumberRange range) const {
+  const toml::node* node = state_->find(key);
+  if (node == nullptr) return std::nullopt;
+  const std::optional<std::uint64_t> value = number_in(*node, range);
+  if (!value) fail(key, "must be " + describe(range));
+  return value;
+}
+
+std::optional<std::vector<std::uint64_t>> CaseTable::numbers(std::string_view key, NumberRange range) const {
+  const toml::node* node = state_->find(key);
+  if (node == nullptr) return std::nullopt;
+  const toml::array* list = node->as_array();
+  std::vector<std::uint64_t> values;
+  for (std::size_t i = 0; i < (list != nullptr ? list->size() : 1); ++i) {
+    const std::optional<std::uint64_t> value = number_in(list != nullptr ? (*list)[i] : *node, range);
+    if (!value) {
+      fail(key, "must be a list, each item " + describe(range));
+      return std::nullopt;
+    }
+    values.push_back(*value);
+  }
+  return values;
+}
+
+std::optional<std::size_t> CaseTable::choice(std::string_view key, std::span<const std::string_view> names) const {
+  const toml::node* node = state_->find(key);
+  if (node == nullptr) return std::nullopt;
+  const auto found = std::ranges::find(names, node->value_exact<std::string_view>().value_or(""));
+  if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
+  fail(key, "must be one of these, in quotes: " + listed(names));
+  return std::nullopt;
+}
+
+std::optional<Words> CaseTable::words(std::string_view key) const {
+  const toml::node* node = state_->find(key);
+  if (node == nullptr) return std::nullopt;
+  if (!node->is_string()) {
+    fail(key, R"(must be one string of hex words, such as "3f800000 0x7")");
+    return std::nullopt;
+  }
+  const std::string_view list = node->as_string()->get();
+  CaseDocument::State& document = *state_->document;
+  Words values;
+  for (std::size_t at = list.find_first_not_of(blanks); at != std::string_view::npos;) {
+    const std::size_t end = list.find_first_of(blanks, at);
+    const std::string_view token = list.substr(at, end - at);
+    const std::optional<Run> run = parse_run(token);
+    if (!run || run->count > document.words_left) {
+      const char* cause = run ? "takes the case past the limit of 1 GiB of words"
+                              : "is not a 32-bit word; write 0000002a or 0x2a, or 0x2a*8 to repeat it";
+      document.fail(static_cast<std::uint64_t>(first_line_of_text(key) + count_line_ends(list.substr(0, at))),
+                    fmt::format("`{}`: \"{}\" {}", state_->path_of(key), token.substr(0, 40), cause));
+      return std::nullopt;
+    }
+    document.words_left -= run->count;
+    values.insert(values.end(), run->count, run->word);
+    at = list.find_first_not_of(blanks, end);
+  }
+  return values;
+}
+
+CaseTable CaseTable::table(std::string_view key) const {
+  const toml::node* node = state_->find(key);
+  const toml::table* inner = node != nullptr ? node->as_table() : nullptr;
+  if (node != nullptr && inner == nullptr) fail(key, fmt::format("must be a table: [{}]", state_->path_of(key)));
+  return state_->document->open(inner != nullptr ? *inner : state_->document->empty, state_->path_of(key));
+}
+
+std::vector<CaseTable> CaseTable::tables(std::string_view key) const {
+  const toml::node* node = state_->find(key);
+  if (node == nullptr || (node->is_array() && node->as_array()->empty())) return {};
+  if (!node->is_array_of_tables()) {
+    fail(key, fmt::format("must be a list of tables, each under [[{}]]", state_->path_of(key)));
+    return {};
+  }
+  std::vector<CaseTable> list;
+  for (const toml::node& item : *node->as_array()) {
+    list.push_back(state_->document->open(*item.as_table(), state_->path_of(key)));
+  }
+  return list;
+}
+
+// Counted back from the closing quotes, because TOML drops a line end that follows the opening ones.
+int CaseTable::first_line_of_text(std::string_view key) const {
+  const toml::node* node = state_->find(key);
+  if (node == nullptr || !node->is_string()) return 1;
+  const std::ptrdiff_t line = node->source().end.line - count_line_ends(node->as_string()->get());
+  return static_cast<int>(std::max<std::ptrdiff_t>(line, node->source().begin.line));
+}
+
+Result<CaseDocument> CaseDocument::parse(std::string_view text, std::string_view kind) {
+  CaseDocument document;
+  document.state_ = std::make_shared<State>();
+  State& state = *document.state_;
+  LOCKSTEP_ASSIGN(state.root, parse_toml(text));
+  check_format_and_kind(state.open(state.root, ""), kind);
+  if (state.first_error) return *state.first_error;
+  return document;
+}
+
+CaseTable CaseDocument::root() const { return CaseTable(state_->tables.front()); }
+
+Status CaseDocument::status() const {
+  for (const CaseTable::State& table : state_->tables) {
+    for (const auto& [key, value] : *table.table) {
+      if (std::ranges::find(table.known_keys, key.str()) != table.known_keys.end()) continue;
+      return bad_input("line {}: unknown key `{}`; the keys here are {}", value.source().begin.line,
+                       table.path_of(key.str()), listed(table.known_keys));
+    }
+  }
+  if (state_->first_error) return *state_->first_error;
+  return {};
+}
+
+Result<std::string> read_case_text(const std::string& path) {
+  LOCKSTEP_ASSIGN(const Bytes bytes, read_file(path));
+  const Status is_known = refuse_known_binary({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  if (!is_known) return is_known.error().within(path);
+  Result<std::string> text = decode_text(bytes);
+  if (!text) return text.error().within(path);
+  return text;
+}
+
+}  // namespace lockstep
