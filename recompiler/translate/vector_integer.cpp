@@ -74,9 +74,9 @@ class IntegerLowering {
       outputs.flag = comparison();
     } else {
       outputs.value = bitwise();
-      if (!outputs.value) outputs.value = arithmetic();
+      if (absent(outputs.value)) outputs.value = arithmetic();
     }
-    if (!outputs.value && !outputs.flag) return std::nullopt;
+    if (absent(outputs.value) && absent(outputs.flag)) return std::nullopt;
     if (clamp_) wave_.refuse("clamp");
     return outputs;
   }

@@ -1,0 +1,157 @@
+#include "recompiler/translate/translate.hpp"
+
+#include <gmock/gmock.h>
+
+#include "recompiler/cfg/code_graph.hpp"
+#include "recompiler/ir/verify.hpp"
+#include "recompiler/rdna/assembly.hpp"
+#include "recompiler/rdna/codec.hpp"
+#include "recompiler/translate/mode_flow.hpp"
+
+namespace lockstep::translate {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+Words assembled(const std::string& text) {
+  const auto code = rdna::assemble(text, 32);
+  EXPECT_TRUE(code) << code.error().message;
+  return code ? *code : Words{};
+}
+
+Result<ir::Program> translated(Words code, unsigned wave_size = 32) {
+  Shader shader;
+  shader.code = std::move(code);
+  shader.launch.wave_size = wave_size;
+  return translate(shader, {});
+}
+
+void expect_error(const std::string& text, ErrorKind kind, const std::string& message) {
+  const auto program = translated(assembled(text));
+  ASSERT_FALSE(program) << text;
+  EXPECT_EQ(program.error().kind, kind) << text;
+  EXPECT_THAT(program.error().message, HasSubstr(message));
+}
+
+// The graph of code that must also translate to valid IR.
+cfg::CodeGraph graph_of(const std::string& text) {
+  const Words code = assembled(text);
+  const auto program = translated(code);
+  EXPECT_TRUE(program && ir::verify(*program)) << text;
+  return *cfg::build_code_graph(code);
+}
+
+TEST(CodeGraph, KeepsBlocksPastTheFirstEndAndSkipsUnreachableWords) {
+  const auto graph = graph_of("s_cbranch_scc1 late\ns_endpgm\n.long 0xffffffff\nlate: s_nop 0\ns_endpgm");
+  ASSERT_EQ(graph.blocks.size(), 3U);
+  EXPECT_THAT(graph.blocks[0].successors, ElementsAre(2, 1));
+  EXPECT_THAT(graph.blocks[1].successors, IsEmpty());
+  EXPECT_EQ(graph.blocks[2].instructions[0].index, 3U);
+}
+
+TEST(CodeGraph, TakesIrreducibleLoopsAndLoopsToTheStart) {
+  const auto graph = graph_of("top: s_cbranch_scc1 b\na: s_cbranch_vccz top\nb: s_cbranch_execz a\ns_endpgm");
+  ASSERT_EQ(graph.blocks.size(), 4U);
+  EXPECT_THAT(graph.blocks[1].successors, ElementsAre(0, 2));
+  EXPECT_THAT(graph.blocks[2].successors, ElementsAre(1, 3));
+}
+
+TEST(CodeGraph, FollowsTheFarthestBranches) {
+  const auto graph = graph_of("s_branch far\nback: s_endpgm\n.fill 32766, 4, 0\nfar: s_branch back");
+  ASSERT_EQ(graph.blocks.size(), 3U);
+  EXPECT_EQ(graph.blocks[2].instructions[0].index, 32768U);
+  EXPECT_THAT(graph.blocks[2].successors, ElementsAre(1));
+}
+
+TEST(CodeGraph, ReadsALiteralAsAnInstructionWhenABranchLandsOnIt) {
+  const auto graph = graph_of("s_cbranch_scc1 1\ns_mov_b32 s0, 0xbf800001\ns_endpgm");
+  ASSERT_EQ(graph.blocks.size(), 4U);
+  EXPECT_EQ(graph.blocks[2].instructions[0].instruction.opcode, rdna::Opcode::s_nop);
+  EXPECT_THAT(graph.blocks[1].successors, ElementsAre(3));
+  EXPECT_THAT(graph.blocks[2].successors, ElementsAre(3));
+}
+
+TEST(Translate, RejectsBrokenCodeWithItsOffset) {
+  expect_error("s_nop 0\ns_branch 1\ns_endpgm", ErrorKind::BadInput, "s_branch at offset 0x4");
+  expect_error("s_branch -2", ErrorKind::BadInput, "s_branch at offset 0x0");
+  expect_error("s_nop 0\ns_nop 0", ErrorKind::BadInput, "offset 0x4");
+  expect_error("s_nop 0\n.long 0xffffffff\ns_endpgm", ErrorKind::BadInput, "0x4");
+  EXPECT_FALSE(translated({}));
+}
+
+TEST(Translate, RefusesByNameAndOffset) {
+  for (const std::string line :
+       {"s_sendmsg 1", "s_setpc_b64 s[0:1]", "s_trap 2", "s_mov_b32 s0, ttmp0", "s_getreg_b32 s0, hwreg(2)",
+        "s_setreg_imm32_b32 hwreg(1, 12, 1), 1", "s_store_dword s0, s[0:1], 0", "ds_write_b32 v0, v1 gds",
+        "buffer_load_dword off, s[0:3], 0 lds", "buffer_load_dword v[0:1], off, s[0:3], 0 tfe",
+        "scratch_load_dword v0, v1, off", "global_atomic_add_x2 v[0:1], v[2:3], off",
+        "v_mov_b32 v0, src_shared_base"}) {
+    expect_error("s_nop 0\n" + line + "\ns_endpgm", ErrorKind::Unsupported,
+                 line.substr(0, line.find(' ')) + " at offset 0x4");
+  }
+}
+
+TEST(FloatModeFlow, FollowsChangesAcrossBlocks) {
+  const auto graph = graph_of(
+      "s_denorm_mode 7\ns_cbranch_scc1 join\ns_round_mode 1\nv_add_f32 v0, v0, v0\ns_round_mode 0\n"
+      "join: s_setreg_imm32_b32 hwreg(1, 9, 1), 1\ns_branch last\nlast: v_add_f32 v0, v0, v0\ns_endpgm");
+  EXPECT_EQ(trace_modes(graph, {}).back().known(), (FloatMode{.denorm32 = 3, .denorm16 = 1, .ieee = true}));
+}
+
+TEST(FloatModeFlow, RefusesOnlyFloatsWhereTheModeIsNotStatic) {
+  const std::string diverge = "s_cbranch_scc1 join\ns_round_mode 1\njoin: ";
+  expect_error(diverge + "v_add_f32 v0, v0, v0\ns_endpgm", ErrorKind::Unsupported, "v_add_f32 at offset 0x8");
+  expect_error("top: v_add_f32 v0, v0, v0\ns_denorm_mode 15\ns_branch top", ErrorKind::Unsupported, "not static");
+  expect_error("s_setreg_b32 hwreg(1, 0, 2), s0\nv_add_f32 v0, v0, v0\ns_endpgm", ErrorKind::Unsupported, "not static");
+  EXPECT_TRUE(translated(assembled(diverge + "v_not_b32 v0, v0\ns_round_mode 0\nv_add_f32 v0, v0, v0\ns_endpgm")));
+}
+
+// A plain instance of the opcode, with registers wherever it has fields for them.
+rdna::Instruction instance_of(const rdna::OpcodeInfo& info) {
+  using rdna::Format;
+  namespace operand = rdna::operand;
+  const bool scalar = info.mnemonic.starts_with("s_");
+  const auto in_file = [&](unsigned index) {
+    return scalar ? static_cast<rdna::Operand>(index) : operand::vgpr(index);
+  };
+  rdna::Instruction instruction{.opcode = info.opcode, .encoding = info.format};
+  instruction.dst = info.effects & rdna::ScalarDst ? 16 : in_file(16);
+  instruction.sdst = info.effects & rdna::WritesExec ? operand::exec_lo : operand::vcc_lo;
+  const bool selects_lanes = info.mnemonic.find("lane") != std::string_view::npos;
+  for (unsigned index = 0; index < 3; ++index) {
+    instruction.src[index] = info.sources[index] == rdna::OperandType::Mask ? operand::vcc_lo : in_file(index * 2);
+    if (selects_lanes && (index > 0 || info.opcode == rdna::Opcode::v_writelane_b32)) instruction.src[index] = 2;
+  }
+  if (info.mnemonic.find("mk_f") != std::string_view::npos) instruction.src[1] = operand::literal;
+  if (info.mnemonic.find("ak_f") != std::string_view::npos) instruction.src[2] = operand::literal;
+  instruction.memory.data = instruction.dst;
+  if (info.format == Format::Smem || info.format == Format::Mubuf) instruction.memory.base = 0;
+  return instruction;
+}
+
+TEST(Translate, GivesValidIrOrARefusalForEveryOpcode) {
+  const std::uint32_t end = assembled("s_endpgm").at(0);
+  for (const unsigned wave_size : {32, 64}) {
+    unsigned accepted = 0;
+    for (const auto& info : rdna::all_opcodes()) {
+      Words code;
+      if (!rdna::encode(instance_of(info), code)) continue;
+      code.push_back(end);
+      const auto program = translated(code, wave_size);
+      if (program) {
+        ++accepted;
+        const Status valid = ir::verify(*program);
+        EXPECT_TRUE(valid) << info.mnemonic << ": " << valid.error().message;
+      } else {
+        EXPECT_EQ(program.error().kind, ErrorKind::Unsupported) << program.error().message;
+        EXPECT_THAT(program.error().message, HasSubstr(std::string(info.mnemonic) + " at offset 0x0"));
+      }
+    }
+    EXPECT_GE(accepted, 750U);
+  }
+}
+
+}  // namespace
+}  // namespace lockstep::translate
