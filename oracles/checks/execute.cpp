@@ -1,0 +1,93 @@
+#include "oracles/checks/execute.hpp"
+
+#include <algorithm>
+
+#include "oracles/checks/well_formed.hpp"
+#include "recompiler/spirv/tools.hpp"
+
+namespace lockstep {
+namespace {
+
+// A driver may spend the whole time limit on compiling a module larger than this.
+constexpr std::size_t quickly_compiled_words = 100'000;
+
+Verdict refusal(const Shader& shader, const Error& error) {
+  switch (error.kind) {
+    case ErrorKind::Unsupported: return Verdict::unsupported("the subject does not implement " + error.message);
+    case ErrorKind::Environment: return Verdict::inconclusive(error.message);
+    case ErrorKind::OutOfMemory: return Verdict::mismatch("out-of-memory", "the subject ran out of memory");
+    case ErrorKind::BadInput:
+      if (!check_well_formed(shader.code)) return Verdict::unsupported("the subject refuses it: " + error.message);
+      return Verdict::mismatch("refused", "the subject refuses a well-formed program: " + error.message);
+    default: return Verdict::mismatch("compile-error", "the subject failed: " + error.message);
+  }
+}
+
+Verdict unfinished(const RunResult& run, const CompiledShader& compiled, const Host& host) {
+  const std::string reason = host.name() + ": " + run.reason;
+  switch (run.status) {
+    case RunStatus::Unsupported: return Verdict::unsupported(reason);
+    case RunStatus::Rejected: return Verdict::mismatch("rejected-module", reason);
+    case RunStatus::Undefined: return Verdict::mismatch("undefined-behaviour", reason);
+    case RunStatus::TimedOut:
+      // A host with a loop cap leaves every loop, so there the time went into the driver.
+      if (host.loop_cap() || compiled.module.size() > quickly_compiled_words) return Verdict::inconclusive(reason);
+      return Verdict::mismatch("hang", "the program ends, but the subject's module does not: " + reason);
+    default: return Verdict::inconclusive("the host failed, which says nothing about the subject: " + reason);
+  }
+}
+
+spirv::Buffers place(const Memory& memory, const CompiledShader& compiled) {
+  spirv::Buffers buffers;
+  for (const std::uint64_t size : compiled.buffer_sizes) buffers.emplace_back(size);
+  for (std::size_t region = 0; region < memory.size(); ++region) {
+    const Placement& at = compiled.placements[region];
+    std::ranges::copy(memory[region], buffers[at.buffer].data() + at.offset);
+  }
+  return buffers;
+}
+
+void read_back(const spirv::Buffers& buffers, const CompiledShader& compiled, Memory& memory) {
+  for (std::size_t region = 0; region < memory.size(); ++region) {
+    const Placement& at = compiled.placements[region];
+    std::copy_n(buffers[at.buffer].data() + at.offset, memory[region].size(), memory[region].data());
+  }
+}
+
+}  // namespace
+
+std::optional<Verdict> invalidity(const Words& module) {
+  const Status valid = spirv::validate(module);
+  if (valid) return std::nullopt;
+  return Verdict::mismatch("invalid-module", "the subject's SPIR-V is invalid: " + valid.error().message);
+}
+
+Execution compile_and_execute(const Shader& shader, std::vector<Memory> inputs, Subject& subject, Host& host,
+                              const ExecutionOptions& options) {
+  auto compiled = subject.compile(shader, options.target.value_or(host.target()));
+  if (!compiled) return {refusal(shader, compiled.error())};
+  if (options.validate) {
+    if (auto invalid = invalidity(compiled->module)) return {std::move(invalid)};
+  }
+
+  std::vector<spirv::Buffers> staged;
+  for (const Memory& memory : inputs) staged.push_back(place(memory, *compiled));
+  const RunResult run = host.run(compiled->module, compiled->interface, std::move(staged));
+  if (run.status != RunStatus::Finished) {
+    const std::optional<Verdict> invalid = options.validate ? std::nullopt : invalidity(compiled->module);
+    return {invalid.value_or(unfinished(run, *compiled, host))};
+  }
+  for (std::size_t input = 0; input < inputs.size(); ++input) read_back(run.outputs[input], *compiled, inputs[input]);
+  return {std::nullopt, std::move(compiled->module), std::move(inputs)};
+}
+
+std::optional<std::string> loop_cap_in_reach(const Host& host, const interp::Outcome& truth) {
+  // A guest branch or barrier may cost a host iteration in each of the loops that enclose it.
+  const std::uint64_t host_iterations = 4 * truth.control_steps + 64;
+  const std::optional<std::uint64_t> cap = host.loop_cap();
+  if (!cap || host_iterations < *cap) return std::nullopt;
+  return fmt::format("{} silently leaves loops after {} iterations, and {} branches and barriers could reach that",
+                     host.name(), *cap, truth.control_steps);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,80 @@
+#include "oracles/checks/execution.hpp"
+
+#include <algorithm>
+
+#include "oracles/checks/difference.hpp"
+
+namespace lockstep {
+namespace {
+
+// Whether the run has a result that a wrong subject could get wrong.
+bool shows_something(const Shader& shader, const InputSet& input, const interp::Outcome& truth) {
+  std::uint64_t open_words = 0;
+  for (const Words& marks : truth.open) open_words += std::ranges::count(marks, ~0U);
+  if (open_words == 0 && truth.stored_words != 0) return true;
+  if (std::ranges::any_of(input.expected, [](const Expectation& each) { return !each.words.empty(); })) return true;
+
+  const Memory before = initial_memory(shader, input);
+  for (std::size_t region = 0; region < before.size(); ++region) {
+    for (std::size_t offset = 0; offset < before[region].size(); offset += 4) {
+      const auto change = load<std::uint32_t>(before[region], offset) ^ load<std::uint32_t>(truth.memory[region], offset);
+      if ((change & ~truth.open[region][offset / 4]) != 0) return true;
+    }
+  }
+  return false;
+}
+
+Verdict judge(const ProgramCase& program, const Truth& truth, const std::vector<std::size_t>& inputs,
+              const std::vector<Memory>& results) {
+  std::optional<Verdict> undecided;
+  bool compared = false;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const InputSet& input = program.inputs[inputs[i]];
+    const interp::Outcome& outcome = truth.outcomes[inputs[i]];
+    const Comparison comparison = compare_memory(input, outcome, results[i]);
+    if (comparison.wrong) {
+      return Verdict::mismatch("wrong-result", "the recompiled program leaves other bits than RDNA does\n" +
+                                                   describe(program, truth.options, inputs[i], comparison));
+    }
+    if (const auto& word = comparison.open) {
+      undecided = Verdict::inconclusive(fmt::format("{} + 0x{:x} differs, but hardware leaves it open",
+                                                    program.shader.regions[word->region].name, word->offset));
+    }
+    compared = compared || shows_something(program.shader, input, outcome);
+  }
+  if (undecided) return *undecided;
+  return compared ? Verdict::agree() : Verdict::inconclusive("the program stores nothing that could be compared");
+}
+
+}  // namespace
+
+Verdict check_execution(const ProgramCase& program, const Truth& truth, Subject& subject, Host& host,
+                        const ExecutionOptions& options) {
+  std::optional<Verdict> undecided;
+  std::vector<std::size_t> inputs;
+  std::vector<Memory> memories;
+  for (std::size_t input = 0; input < program.inputs.size(); ++input) {
+    const interp::Outcome& outcome = truth.outcomes[input];
+    if (outcome.ending != interp::Ending::Finished) {
+      undecided = without_answer(outcome);
+    } else if (auto reason = loop_cap_in_reach(host, outcome)) {
+      undecided = Verdict::inconclusive(std::move(*reason));
+    } else {
+      inputs.push_back(input);
+      memories.push_back(initial_memory(program.shader, program.inputs[input]));
+    }
+  }
+  if (inputs.empty()) return undecided.value_or(Verdict::inconclusive("the case has no input"));
+
+  const Execution execution = compile_and_execute(program.shader, std::move(memories), subject, host, options);
+  if (execution.failure) return *execution.failure;
+  Verdict verdict = judge(program, truth, inputs, execution.memories);
+  if (verdict.agrees()) return undecided.value_or(verdict);
+  return options.validate ? verdict : invalidity(execution.module).value_or(verdict);
+}
+
+Verdict check_execution(const ProgramCase& program, Host& host) {
+  return check_execution(program, run_truth(program), *builtin_subject(), host);
+}
+
+}  // namespace lockstep

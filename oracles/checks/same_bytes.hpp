@@ -1,0 +1,14 @@
+#pragma once
+
+#include "oracles/verdict.hpp"
+#include "recompiler/compile.hpp"
+
+namespace lockstep {
+
+// Agrees if the modules are equal word for word; else says where they first differ.
+Verdict compare_modules(const Words& fast, const Words& reference);
+
+// Our recompiler with these options, against itself with every old algorithm that must give the same bytes.
+Verdict check_same_bytes(const Shader& shader, const CompileOptions& options);
+
+}  // namespace lockstep

@@ -1,0 +1,12 @@
+#include "oracles/reference/algorithms.hpp"
+
+#include "oracles/reference/redundancy.hpp"
+#include "oracles/reference/use_lists.hpp"
+
+namespace lockstep::reference {
+
+Algorithms algorithms() {
+  return {.replace_all_uses = &reference::replace_all_uses, .eliminate_redundancy = &reference::eliminate_redundancy};
+}
+
+}  // namespace lockstep::reference
