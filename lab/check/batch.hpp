@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu_exec/host.hpp"
+#include "oracles/interpreter/interpreter.hpp"
+#include "oracles/subjects/subject.hpp"
+#include "oracles/verdict.hpp"
+
+namespace lockstep::lab {
+
+// What a job process judges cases with.
+struct Bench {
+  Subject& subject;
+  Host& host;
+  std::optional<Target> target;  // only if the user named one
+  interp::Options interpreter;
+};
+
+// One check's verdict on one case.
+struct Judgement {
+  std::string row;  // of the table
+  Verdict verdict;
+  std::uint64_t comparisons = 1;  // input sets, steps or whatever else the check compares one by one
+  bool decisive = true;           // false if agreement says nothing about the subject's results
+  std::uint64_t program = 0;      // a hash of the program, if one was executed and compared
+
+  // Only for a mismatch.
+  std::string case_file;  // the text of a file that replays it
+  std::string listing;
+  std::uint64_t instructions = 0;
+};
+
+// Numbered cases from one source. Any job can make and judge any of them, with the same result.
+struct Batch {
+  std::string row;  // where a crash is counted
+  std::uint64_t count = 0;
+  std::function<std::string(std::uint64_t index)> name;
+  std::function<std::string(std::uint64_t index)> replay;  // the arguments of `check` that pick this case
+  std::function<std::vector<Judgement>(std::uint64_t index, Bench& bench)> judge;
+};
+
+}  // namespace lockstep::lab

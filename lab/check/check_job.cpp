@@ -1,0 +1,95 @@
+#include "lab/check/check_job.hpp"
+
+#include <memory>
+
+#include "lab/check/plan.hpp"
+#include "lab/check/tally.hpp"
+#include "lab/check/wire.hpp"
+#include "lab/inputs.hpp"
+#include "lab/job_pool.hpp"
+
+namespace lockstep::lab {
+namespace {
+
+// For all of a case but the driver's part, which has its own limit.
+constexpr std::chrono::minutes case_time_limit{5};
+
+struct Task {
+  const Batch& batch;
+  std::uint64_t index;
+};
+
+Task locate(const std::vector<Batch>& batches, std::uint64_t task) {
+  auto batch = batches.begin();
+  for (; task >= batch->count; ++batch) task -= batch->count;
+  return {*batch, task};
+}
+
+// The options that a replay needs and that differ from their defaults.
+std::string replay_flags(const CheckOptions& options) {
+  const CheckOptions defaults;
+  std::string flags;
+  const auto add = [&](std::string_view flag, const std::string& value, const std::string& fallback) {
+    if (value != fallback) flags += fmt::format(" {} {}", flag, shell_quoted(value));
+  };
+  add("--subject", options.subject, defaults.subject);
+  add("--target", options.target, defaults.target);
+  add("--fuel", std::to_string(options.interpreter.fuel), std::to_string(defaults.interpreter.fuel));
+  add("--on", options.host.on, defaults.host.on);
+  add("--device", options.host.vulkan.device, defaults.host.vulkan.device);
+  if (!options.host.vulkan.validation) flags += " --no-validation-layer";
+  return flags;
+}
+
+Result<TaskRunner> start_job(const CheckOptions& options, const std::vector<Batch>& batches) {
+  LOCKSTEP_ASSIGN(const std::shared_ptr<Subject> subject, open_subject(options.subject));
+  std::optional<Target> target;
+  if (!options.target.empty()) {
+    LOCKSTEP_ASSIGN(target, find_target(options.target));
+  }
+  LOCKSTEP_ASSIGN(const std::shared_ptr<Host> host, open_host(options.host));
+  return TaskRunner{[=, &batches, &options](std::uint64_t number) {
+    Bench bench{*subject, *host, target, options.interpreter};
+    const Task task = locate(batches, number);
+    return pack({host->name(), task.batch.judge(task.index, bench)});
+  }};
+}
+
+Judgement lost_case(const Batch& batch, const process::Reply& reply) {
+  const char* signature = reply.outcome == process::Outcome::TimedOut      ? "compile-hang"
+                          : reply.outcome == process::Outcome::OutOfMemory ? "out-of-memory"
+                                                                           : "crash";
+  return {batch.row, Verdict::mismatch(signature, "the process that was checking this case " + reply.reason)};
+}
+
+}  // namespace
+
+Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallback& progress) {
+  LOCKSTEP_ASSIGN(const std::vector<Batch> batches, plan_check(options));
+  Tally tally{options.out, shell_quoted(options.program) + " check", replay_flags(options)};
+  std::string device = options.host.on;
+
+  JobPool pool{.jobs = options.jobs, .task_limit = case_time_limit + 2 * options.host.vulkan.time_limit};
+  for (const Batch& batch : batches) pool.tasks += batch.count;
+  pool.start_job = [&] { return start_job(options, batches); };
+  pool.finish_task = [&](std::uint64_t number, const process::Reply& result) {
+    const Task task = locate(batches, number);
+    if (result.outcome == process::Outcome::Answered) {
+      JobReply reply = unpack(result.message);
+      device = std::move(reply.device);
+      for (const Judgement& judgement : reply.judgements) tally.add(task.batch, task.index, judgement);
+    } else {
+      tally.add(task.batch, task.index, lost_case(task.batch, result));
+    }
+    progress(number + 1, pool.tasks);
+  };
+  LOCKSTEP_TRY(run(pool));
+
+  CheckReport report = std::move(tally).finish();
+  report.subject = options.subject;
+  report.device = device;
+  report.seed = options.seed;
+  return report;
+}
+
+}  // namespace lockstep::lab

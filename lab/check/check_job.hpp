@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lab/check/report.hpp"
+#include "lab/hosts.hpp"
+#include "oracles/interpreter/interpreter.hpp"
+
+namespace lockstep::lab {
+
+struct CheckOptions {
+  std::vector<std::string> paths;
+  std::optional<std::uint64_t> cases;
+  std::uint64_t first = 0;
+  std::uint64_t seed = 1;
+  std::string subject = "builtin";
+  std::string target;  // empty for the host's own
+  HostOptions host;
+  interp::Options interpreter;
+  std::string out = "lockstep-findings";  // made only when there is a finding
+  std::uint64_t jobs = 0;                 // 0 for one on each core
+  std::string program = "lockstep";       // how replay commands call us
+};
+
+using ProgressCallback = std::function<void(std::uint64_t done, std::uint64_t total)>;
+
+// The report is the same for any number of jobs.
+Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallback& progress);
+
+}  // namespace lockstep::lab

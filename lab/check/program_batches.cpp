@@ -1,0 +1,126 @@
+#include "lab/check/program_batches.hpp"
+
+#include <memory>
+
+#include "fuzz/program_generator.hpp"
+#include "lab/inputs.hpp"
+#include "oracles/case/case_file.hpp"
+#include "oracles/checks/execution.hpp"
+#include "oracles/checks/same_bytes.hpp"
+#include "recompiler/rdna/assembly.hpp"
+#include "recompiler/rdna/codec.hpp"
+
+namespace lockstep::lab {
+namespace {
+
+std::uint64_t program_hash(const Shader& shader) {
+  std::uint64_t hash = shader.launch.wave_size;
+  for (const std::uint32_t word : shader.code) hash = mix(hash + word);
+  return hash | 1;
+}
+
+std::uint64_t count_instructions(const Words& code) {
+  std::uint64_t count = 0;
+  for (std::size_t index = 0; index < code.size(); ++count) {
+    const auto instruction = rdna::decode(code, index);
+    index += instruction ? instruction->words : 1;
+  }
+  return count;
+}
+
+std::string listing(const Shader& shader) {
+  const auto lines = rdna::disassemble(shader.code, shader.launch.wave_size);
+  if (!lines) return rdna::to_assembly(shader.code, shader.launch.wave_size);
+  std::string text;
+  for (const rdna::AssemblyLine& line : *lines) text += fmt::format("{:#06x}  {}\n", 4 * line.index, line.text);
+  return text;
+}
+
+// Runs the checks that apply to one program.
+class ProgramJudge {
+ public:
+  ProgramJudge(const ProgramCase& program, Bench& bench) : program_(program), bench_(bench) {}
+
+  std::vector<Judgement> run(const std::string& source, bool compare_bytes) && {
+    const Result<Target> target = choose_target();
+    if (!target) return {{source + ": execution", Verdict::unsupported(target.error().message)}};
+    target_ = *target;
+
+    const Truth truth = run_truth(program_, bench_.interpreter);
+    if (has_expectations(program_)) add(source, "expected", check_expected(program_, truth), program_.inputs.size());
+
+    const ExecutionOptions options{.target = target_};
+    Judgement& executed =
+        add(source, "execution", check_execution(program_, truth, bench_.subject, bench_.host, options),
+            program_.inputs.size());
+    if (executed.verdict.agrees() || executed.verdict.is_mismatch()) executed.program = program_hash(program_.shader);
+
+    if (std::optional<CompileOptions> own = bench_.subject.options(); own && compare_bytes) {
+      own->target = target_;
+      add(source, "same-bytes", check_same_bytes(program_.shader, *own), 1);
+    }
+    return std::move(judgements_);
+  }
+
+ private:
+  [[nodiscard]] Result<Target> choose_target() const {
+    if (bench_.target) return *bench_.target;
+    if (program_.finding && !program_.finding->target.empty()) return find_target(program_.finding->target);
+    return bench_.host.target();
+  }
+
+  Judgement& add(const std::string& source, const std::string& check, Verdict verdict, std::uint64_t comparisons) {
+    Judgement& judgement = judgements_.emplace_back(Judgement{source + ": " + check, std::move(verdict), comparisons});
+    judgement.decisive = check == "execution";
+    if (judgement.verdict.is_mismatch()) {
+      ProgramCase stored = program_;
+      stored.finding = FindingNote{check, judgement.verdict.signature, bench_.subject.name(), target_.name};
+      judgement.case_file = to_toml(stored);
+      judgement.listing = listing(program_.shader);
+      judgement.instructions = count_instructions(program_.shader.code);
+    }
+    return judgement;
+  }
+
+  const ProgramCase& program_;
+  Bench& bench_;
+  Target target_;
+  std::vector<Judgement> judgements_;
+};
+
+}  // namespace
+
+Result<Batch> stored_programs(const std::string& source, const std::vector<std::string>& files) {
+  auto programs = std::make_shared<std::vector<ProgramCase>>();
+  for (const std::string& file : files) {
+    LOCKSTEP_ASSIGN(ProgramCase program, load_program_case(file));
+    programs->push_back(std::move(program));
+  }
+  return Batch{
+      .row = source + ": execution",
+      .count = files.size(),
+      .name = [programs](std::uint64_t index) { return (*programs)[index].name; },
+      .replay = [files](std::uint64_t index) { return shell_quoted(files[index]); },
+      .judge = [programs, source](std::uint64_t index,
+                                  Bench& bench) { return ProgramJudge{(*programs)[index], bench}.run(source, true); },
+  };
+}
+
+Batch generated_programs(std::uint64_t seed, std::uint64_t first, std::uint64_t count, bool compare_bytes) {
+  const auto name = [=](std::uint64_t index) { return fmt::format("program-{}-{}", seed, first + index); };
+  return Batch{
+      .row = "generated: execution",
+      .count = count,
+      .name = name,
+      .replay = [=](std::uint64_t index) { return fmt::format("--cases 1 --seed {} --first {}", seed, first + index); },
+      .judge =
+          [=](std::uint64_t index, Bench& bench) {
+            fuzz::Choices choices = fuzz::Choices::for_case(seed, first + index);
+            ProgramCase program = fuzz::generate_program(choices);
+            program.name = name(index);
+            return ProgramJudge{program, bench}.run("generated", compare_bytes);
+          },
+  };
+}
+
+}  // namespace lockstep::lab

@@ -1,0 +1,60 @@
+#include "lab/check/report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "lab/provenance.hpp"
+
+namespace lockstep::lab {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json counts_json(const Counts& counts) {
+  return {{"agree", counts.agree},
+          {"mismatch", counts.mismatch},
+          {"inconclusive", counts.inconclusive},
+          {"unsupported", counts.unsupported}};
+}
+
+}  // namespace
+
+void Counts::add(Verdict::Kind kind, std::uint64_t compared) {
+  switch (kind) {
+    case Verdict::Kind::Agree: ++agree; break;
+    case Verdict::Kind::Mismatch: ++mismatch; break;
+    case Verdict::Kind::Inconclusive: ++inconclusive; return;
+    case Verdict::Kind::Unsupported: ++unsupported; return;
+  }
+  comparisons += compared;
+}
+
+std::string to_json(const CheckReport& report) {
+  Json json = report_header(report.device, report.seed);
+  json["subject"] = report.subject;
+  json["counts"] = counts_json(report.total);
+  json["programs"] = report.programs;
+  json["checks"] = json["findings"] = json["undecided"] = Json::array();
+  for (const CheckRow& row : report.rows) {
+    json["checks"].push_back(
+        {{"name", row.name}, {"counts", counts_json(row.counts)}, {"comparisons", row.counts.comparisons}});
+  }
+  for (const Finding& finding : report.findings) {
+    json["findings"].push_back({{"signature", finding.signature},
+                                {"case", finding.file.empty() ? Json{} : Json(finding.file)},
+                                {"instructions", finding.instructions},
+                                {"check", finding.row},
+                                {"name", finding.name},
+                                {"explanation", finding.explanation},
+                                {"replay", finding.replay}});
+  }
+  for (const UndecidedCase& each : report.undecided) {
+    const bool open = each.verdict.kind == Verdict::Kind::Inconclusive;
+    json["undecided"].push_back({{"check", each.row},
+                                 {"name", each.name},
+                                 {"verdict", open ? "inconclusive" : "unsupported"},
+                                 {"reason", each.verdict.explanation}});
+  }
+  return to_text(json);
+}
+
+}  // namespace lockstep::lab

@@ -1,0 +1,126 @@
+#include <memory>
+#include <set>
+
+#include "lab/check/check_job.hpp"
+#include "lab/cli/commands.hpp"
+#include "lab/cli/shared_arguments.hpp"
+#include "lab/cli/terminal.hpp"
+#include "recompiler/support/files.hpp"
+
+namespace lockstep::cli {
+namespace {
+
+// The stored case has the rest.
+constexpr std::size_t listed_lines = 300;
+constexpr std::size_t listed_undecided = 10;
+
+struct Arguments {
+  lab::CheckOptions options;
+  std::string json;
+};
+
+std::string shortened(const std::string& listing) {
+  std::size_t end = 0;
+  for (std::size_t line = 0; line < listed_lines; ++line) {
+    end = listing.find('\n', end);
+    if (end == std::string::npos || ++end == listing.size()) return listing;
+  }
+  return listing.substr(0, end) + "...\n";
+}
+
+// The first finding of each kind in full, and the others by their replay commands.
+void print_findings(const lab::CheckReport& report) {
+  std::set<std::string> shown;
+  for (const lab::Finding& finding : report.findings) {
+    fmt::print("{} {} in {} ({})\n", coloured("MISMATCH", Colour::Red), finding.signature, finding.name, finding.row);
+    if (shown.insert(finding.signature).second) {
+      fmt::print("{}", indented(finding.explanation, 2));
+      if (!finding.listing.empty()) fmt::print("  program\n{}", indented(shortened(finding.listing), 4));
+    }
+    fmt::print("  replay    {}\n\n", finding.replay);
+  }
+}
+
+void print_undecided(const lab::CheckReport& report) {
+  const std::size_t listed = std::min(report.undecided.size(), listed_undecided);
+  for (const lab::UndecidedCase& each : std::span{report.undecided}.first(listed)) {
+    const bool open = each.verdict.kind == Verdict::Kind::Inconclusive;
+    fmt::print("{} {} ({}): {}\n", coloured(open ? "inconclusive" : "unsupported", Colour::Yellow), each.name, each.row,
+               each.verdict.explanation);
+  }
+  const std::uint64_t all = report.total.inconclusive + report.total.unsupported;
+  if (all > listed) fmt::print("and {} more undecided\n", all - listed);
+  if (all != 0) fmt::print("\n");
+}
+
+void print_table(const lab::CheckReport& report) {
+  std::vector<std::vector<std::string>> table{
+      {"check", "agree", "mismatch", "inconclusive", "unsupported", "comparisons"}};
+  for (const auto& [name, counts] : report.rows) {
+    table.push_back({name, std::to_string(counts.agree), std::to_string(counts.mismatch),
+                     std::to_string(counts.inconclusive), std::to_string(counts.unsupported),
+                     std::to_string(counts.comparisons)});
+  }
+  fmt::print("subject {} on {}, seed {}\n\n{}\n", report.subject, report.device, report.seed, format_table(table));
+}
+
+Exit conclude(const lab::CheckReport& report) {
+  const lab::Counts& total = report.total;
+  if (total.mismatch != 0) {
+    fmt::print("{}: {} of {} verdicts are mismatches\n", coloured("FAILED", Colour::Red), total.mismatch,
+               total.agree + total.mismatch + total.inconclusive + total.unsupported);
+    return Exit::Finding;
+  }
+  if (!report.decided) {
+    fmt::print("{}: no result of the subject could be compared\n", coloured("UNDECIDED", Colour::Yellow));
+    return Exit::Undecided;
+  }
+  fmt::print("{}: {} verdicts agree, with {} distinct programs executed\n", coloured("PASSED", Colour::Green),
+             total.agree, report.programs);
+  return Exit::Agreed;
+}
+
+Result<lab::CheckReport> run_with_progress(const lab::CheckOptions& options) {
+  ProgressLine progress{"cases"};
+  return lab::run_check(options, [&](std::uint64_t done, std::uint64_t total) { progress.update(done, total); });
+}
+
+Result<Exit> run(const Arguments& arguments) {
+  LOCKSTEP_ASSIGN(const lab::CheckReport report, run_with_progress(arguments.options));
+  warn(report.warnings);
+  print_findings(report);
+  print_undecided(report);
+  print_table(report);
+  const Exit exit = conclude(report);
+  if (!arguments.json.empty()) LOCKSTEP_TRY(write_text_file(arguments.json, to_json(report)));
+  return exit;
+}
+
+}  // namespace
+
+Command check_command(const std::string& program) {
+  const auto arguments = std::make_shared<Arguments>();
+  lab::CheckOptions& options = arguments->options;
+  options.program = program;
+  Command command{
+      "check",
+      "Run cases through a recompiler and compare with the truth. With no arguments: the corpus and every check.",
+      "lockstep check --cases 500 --seed 7",
+      {
+          texts("PATH", "", options.paths, "Case files, or folders of them"),
+          number("--cases", 1, unbounded, into(options.cases), "Check this many generated programs"),
+          number("--first", 0, unbounded, into(options.first), "The number of the first generated case (default 0)"),
+          seed_argument(options.seed),
+          subject_argument(options.subject),
+          text("--target", "NAME", options.target, "What to compile for (default: what suits the host)"),
+          text("--out", "DIR", options.out, "Where findings are stored (default lockstep-findings)"),
+          number("--jobs", 1, 1024, into(options.jobs), "Processes to use (default: one for each core)"),
+          fuel_argument(options.interpreter.fuel),
+          json_argument(arguments->json),
+      },
+      [arguments] { return run(*arguments); }};
+  add_host_arguments(command.arguments, options.host, false);
+  return command;
+}
+
+}  // namespace lockstep::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "lab/cli/command.hpp"
+
+namespace lockstep::cli {
+
+// `program` is how the user called us, for replay commands.
+Command check_command(const std::string& program);
+Command rows_command();
+Command compile_command();
+Command devices_command();
+Command doctor_command();
+
+}  // namespace lockstep::cli

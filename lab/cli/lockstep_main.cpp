@@ -1,0 +1,8 @@
+#include "lab/cli/commands.hpp"
+
+int main(int argc, char** argv) {
+  using namespace lockstep::cli;
+  return dispatch(argc, argv,
+                  {check_command(argc > 0 ? argv[0] : "lockstep"), rows_command(), compile_command(), devices_command(),
+                   doctor_command()});
+}

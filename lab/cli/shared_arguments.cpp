@@ -1,0 +1,35 @@
+#include "lab/cli/shared_arguments.hpp"
+
+namespace lockstep::cli {
+
+Argument subject_argument(std::string& subject) {
+  return text("--subject", "S", subject, "The recompiler under test: builtin (default), reference or fault:ID");
+}
+
+Argument device_argument(std::string& device) {
+  return text("--device", "TEXT", device, "Part of a Vulkan device's name (default: lavapipe)");
+}
+
+Argument seed_argument(std::uint64_t& seed) {
+  return number("--seed", 0, unbounded, into(seed), fmt::format("The seed of all that is random (default {})", seed));
+}
+
+Argument fuel_argument(std::uint64_t& fuel) {
+  return number("--fuel", 1, unbounded, into(fuel),
+                fmt::format("Instructions that a wave may run before it counts as endless (default {})", fuel));
+}
+
+Argument json_argument(std::string& file) { return text("--json", "FILE", file, "Also write the results as JSON"); }
+
+void add_host_arguments(std::vector<Argument>& arguments, lab::HostOptions& options, bool with_interpreter) {
+  std::vector<std::string> hosts{"vulkan"};
+  if (with_interpreter) hosts.insert(hosts.begin(), "interp");
+  arguments.push_back(choice("--on", hosts, options.on, fmt::format("Where to run (default {})", options.on)));
+  arguments.push_back(device_argument(options.vulkan.device));
+  arguments.push_back(
+      duration("--timeout", options.vulkan.time_limit, "The driver's time for one module (default 60s)"));
+  arguments.push_back(
+      flag("--no-validation-layer", options.vulkan.validation, "Run Vulkan without its validation layer", false));
+}
+
+}  // namespace lockstep::cli

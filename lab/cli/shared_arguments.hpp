@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "lab/cli/command.hpp"
+#include "lab/hosts.hpp"
+
+// Arguments that mean the same in every command that has them.
+namespace lockstep::cli {
+
+Argument subject_argument(std::string& subject);
+Argument device_argument(std::string& device);
+Argument seed_argument(std::uint64_t& seed);
+Argument fuel_argument(std::uint64_t& fuel);
+Argument json_argument(std::string& file);
+
+// --on and what goes with it. The default is the value that `options.on` has now.
+void add_host_arguments(std::vector<Argument>& arguments, lab::HostOptions& options, bool with_interpreter);
+
+}  // namespace lockstep::cli

@@ -1,0 +1,83 @@
+#include "lab/inputs.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+namespace lockstep::lab {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_ending(const fs::path& path, const std::vector<std::string_view>& endings) {
+  std::string extension = path.extension().string();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return endings.empty() || std::ranges::find(endings, extension) != endings.end();
+}
+
+Result<std::vector<std::string>> files_below(const std::string& folder, const std::vector<std::string_view>& endings) {
+  std::vector<std::string> files;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry{folder, error}, end; !error && entry != end; entry.increment(error)) {
+    // A dangling link is kept, so that reading it reports the loss.
+    if (std::error_code ignored; !entry->is_directory(ignored) && has_ending(entry->path(), endings)) {
+      files.push_back(entry->path().string());
+    }
+  }
+  if (error) return bad_input("{}: cannot list it: {}", folder, error.message());
+  if (files.empty()) {
+    std::string wanted;
+    for (const std::string_view ending : endings) wanted += fmt::format("{}{} ", wanted.empty() ? "" : "or ", ending);
+    return bad_input("{}: the folder holds no {}file", folder, wanted);
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> expand_paths(const std::vector<std::string>& paths,
+                                              const std::vector<std::string_view>& endings) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    std::error_code error;
+    const fs::file_status status = fs::status(path, error);
+    if (error) return bad_input("{}: cannot read it: {}", path, error.message());
+    if (!fs::is_directory(status)) {
+      files.push_back(path);
+      continue;
+    }
+    LOCKSTEP_ASSIGN(const auto below, files_below(path, endings));
+    files.insert(files.end(), below.begin(), below.end());
+  }
+  return files;
+}
+
+Result<std::string> corpus_folder() {
+  std::error_code error;
+  const fs::path folder =
+      fs::read_symlink("/proc/self/exe", error).parent_path().parent_path() / "share/lockstep/cases";
+  const fs::path real = fs::canonical(folder, error);
+  if (error)
+    return environment_error("the built-in corpus is missing from {}; build or install again", folder.string());
+  return real.string();
+}
+
+Status make_folder(const std::string& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) return environment_error("{}: cannot make the folder: {}", path, error.message());
+  return {};
+}
+
+std::string shell_quoted(std::string_view word) {
+  const auto plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::string_view{"_-+=:,./@%"}.find(letter) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string{word};
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? std::string{"'\\''"} : std::string{letter};
+  return quoted + "'";
+}
+
+}  // namespace lockstep::lab

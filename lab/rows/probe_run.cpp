@@ -1,0 +1,39 @@
+#include "lab/rows/probe_run.hpp"
+
+#include "oracles/case/probe.hpp"
+#include "oracles/checks/execute.hpp"
+#include "oracles/checks/truth.hpp"
+
+namespace lockstep::lab {
+
+Result<ProbeRunner> ProbeRunner::open(const ProbeOptions& options) {
+  ProbeRunner runner;
+  runner.interpreter_ = options.interpreter;
+  LOCKSTEP_ASSIGN(runner.subject_, open_subject(options.subject));
+  if (options.host.on != "interp") {
+    LOCKSTEP_ASSIGN(runner.host_, open_host(options.host));
+  } else if (options.subject != "builtin") {
+    return bad_input("the interpreter runs no subject; to run '{}', choose a host with --on", options.subject);
+  }
+  return runner;
+}
+
+std::string ProbeRunner::name() const { return host_ ? host_->name() : "interpreter"; }
+
+ProbeOutput ProbeRunner::run(const ProgramCase& probe) {
+  // The interpreter goes first on every host: it sees an endless loop that a driver would cut short in silence.
+  interp::Outcome truth = interp::run(probe.shader, initial_memory(probe.shader, probe.inputs.front()), interpreter_);
+  if (truth.ending != interp::Ending::Finished) return {without_answer(truth)};
+  if (host_) return run_recompiled(probe, truth);
+  return {Verdict::agree(), to_words(truth.memory[probe_output_region]), std::move(truth.open[probe_output_region])};
+}
+
+ProbeOutput ProbeRunner::run_recompiled(const ProgramCase& probe, const interp::Outcome& truth) {
+  if (auto reason = loop_cap_in_reach(*host_, truth)) return {Verdict::inconclusive(std::move(*reason))};
+  const Execution execution =
+      compile_and_execute(probe.shader, {initial_memory(probe.shader, probe.inputs.front())}, *subject_, *host_);
+  if (execution.failure) return {*execution.failure};
+  return {Verdict::agree(), to_words(execution.memories.front()[probe_output_region]), truth.open[probe_output_region]};
+}
+
+}  // namespace lockstep::lab
