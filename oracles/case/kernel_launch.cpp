@@ -3,6 +3,7 @@
 #include "oracles/case/kernel_launch.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace lockstep {
 namespace {

@@ -143,6 +143,7 @@ void confine_child(std::size_t input_bytes) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_DUMPABLE, 0);
   for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGALRM}) std::signal(number, SIG_DFL);
+  std::atexit([] { _exit(1); });  // should LLVM call exit(), the parent's destructors and buffers must stay untouched
   const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
   dup2(nowhere, STDOUT_FILENO);
   dup2(nowhere, STDERR_FILENO);
