@@ -1,0 +1,109 @@
+// Branches, barriers, hints and the MODE register.
+#include "oracles/interpreter/dispatch.hpp"
+#include "oracles/interpreter/semantics.hpp"
+
+namespace lockstep::interp {
+namespace {
+
+namespace operand = rdna::operand;
+
+void do_nothing(Dispatch&, Wave&, const Step&) {}
+
+void end_program(Dispatch&, Wave& wave, const Step&) { wave.state = Wave::State::Ended; }
+
+void wait_at_barrier(Dispatch& dispatch, Wave& wave, const Step&) {
+  ++dispatch.progress.control_steps;
+  wave.state = Wave::State::AtBarrier;
+}
+
+// Taken when the operand `Condition` equals the variant.
+template <Operand Condition>
+void branch(Dispatch& dispatch, Wave& wave, const Step& step) {
+  ++dispatch.progress.control_steps;
+  if (known(wave.scalar(Condition, OperandType::B32), "the branch condition") != step.semantics->variant) return;
+  // A target before the code wraps to one far past it.
+  wave.next += static_cast<std::size_t>(sign_extend(step.simm16, 16));
+}
+
+void get_program_counter(Dispatch& dispatch, Wave& wave, const Step& step) {
+  wave.set_scalar(step.dst, 64, {dispatch.shader.code_address + wave.next * 4});
+}
+
+constexpr u64 modelled_mode_bits = 0x3ff | 1 << 23;
+
+u64 mode_register(const FloatMode& mode) {
+  return u64{mode.round32} | u64{mode.round16} << 2 | u64{mode.denorm32} << 4 | u64{mode.denorm16} << 6 |
+         u64{mode.dx10_clamp} << 8 | u64{mode.ieee} << 9 | u64{mode.fp16_overflow} << 23;
+}
+
+struct ModeField {
+  unsigned first = 0;
+  unsigned count = 0;
+};
+
+ModeField named_mode_field(const Step& step) {
+  constexpr u64 mode_id = 1;
+  if (field(step.simm16, 0, 6) != mode_id) refuse("a hardware register other than MODE");
+  return {static_cast<unsigned>(field(step.simm16, 6, 5)), static_cast<unsigned>(field(step.simm16, 11, 5)) + 1};
+}
+
+void set_mode(Wave& wave, ModeField where, Marked x) {
+  const u64 changed = (low_mask(where.count) << where.first) & low_mask(32);
+  const u64 value = known({x.value << where.first & changed, x.open << where.first & changed}, "the float mode");
+  const u64 bits = (mode_register(wave.mode) & ~changed) | value;
+  if ((bits & ~modelled_mode_bits) != 0) refuse("a MODE bit outside the float mode");
+  const auto pair = [&](unsigned first) { return static_cast<u8>(field(bits, first, 2)); };
+  wave.mode = {.round32 = pair(0),
+               .round16 = pair(2),
+               .denorm32 = pair(4),
+               .denorm16 = pair(6),
+               .ieee = bit(bits, 9),
+               .dx10_clamp = bit(bits, 8),
+               .fp16_overflow = bit(bits, 23)};
+}
+
+// The launch says nothing of the other bits, so they read as open.
+void get_register(Dispatch&, Wave& wave, const Step& step) {
+  const ModeField where = named_mode_field(step);
+  const Marked whole{mode_register(wave.mode), ~modelled_mode_bits & low_mask(32)};
+  wave.set_scalar(step.dst, 32, field(whole, where.first, where.count));
+}
+
+void set_register(Dispatch&, Wave& wave, const Step& step) {
+  set_mode(wave, named_mode_field(step), wave.scalar(step.dst, OperandType::B32));
+}
+
+void set_register_to_literal(Dispatch&, Wave& wave, const Step& step) {
+  set_mode(wave, named_mode_field(step), {step.literal});
+}
+
+void set_mode_nibble(Dispatch&, Wave& wave, const Step& step) {
+  set_mode(wave, {step.semantics->variant, 4}, {step.simm16});
+}
+
+}  // namespace
+
+void add_control_opcodes(SemanticsTable& table) {
+  table.add(
+      "s_nop v_nop v_pipeflush s_sleep s_setprio s_clause s_inst_prefetch s_version s_incperflevel s_decperflevel "
+      "s_waitcnt s_waitcnt_vscnt s_waitcnt_vmcnt s_waitcnt_expcnt s_waitcnt_lgkmcnt s_waitcnt_depctr s_wait_idle "
+      "s_icache_inv s_dcache_inv s_gl1_inv buffer_gl0_inv buffer_gl1_inv",
+      do_nothing);
+  table.add("s_endpgm", end_program);
+  table.add("s_barrier", wait_at_barrier);
+  table.add("s_branch", branch<operand::zero>, 0);
+  table.add("s_cbranch_scc0", branch<operand::scc>, 0);
+  table.add("s_cbranch_scc1", branch<operand::scc>, 1);
+  table.add("s_cbranch_vccnz", branch<operand::vccz>, 0);
+  table.add("s_cbranch_vccz", branch<operand::vccz>, 1);
+  table.add("s_cbranch_execnz", branch<operand::execz>, 0);
+  table.add("s_cbranch_execz", branch<operand::execz>, 1);
+  table.add("s_getpc_b64", get_program_counter);
+  table.add("s_getreg_b32", get_register);
+  table.add("s_setreg_b32", set_register);
+  table.add("s_setreg_imm32_b32", set_register_to_literal);
+  table.add("s_round_mode", set_mode_nibble, 0);
+  table.add("s_denorm_mode", set_mode_nibble, 4);
+}
+
+}  // namespace lockstep::interp

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "oracles/interpreter/interpreter.hpp"
+#include "oracles/interpreter/tracked_memory.hpp"
+
+namespace lockstep::interp {
+
+// What the waves of a run share.
+struct Dispatch {
+  Dispatch(const Shader& program, const Memory& initial, const Options& settings);
+  Dispatch(const Dispatch&) = delete;  // the memories point at the clock
+  Dispatch& operator=(const Dispatch&) = delete;
+
+  struct Place {
+    TrackedMemory* memory = nullptr;
+    std::size_t offset = 0;
+  };
+  // Stops the run at an address that no region maps.
+  Place locate(u64 address);
+
+  const Shader& shader;
+  const Options& options;
+  Clock clock;
+  std::vector<TrackedMemory> regions;
+  TrackedMemory lds;
+
+  struct Progress {
+    u64 group = 0;
+    u64 work = 0;  // roughly in operations on one lane
+    u64 stored_words = 0;
+    u64 control_steps = 0;  // in this group
+    u64 most_control_steps = 0;
+    std::optional<Writer> watched_writer;
+  } progress;
+
+ private:
+  std::vector<std::size_t> by_address_;
+  std::size_t last_region_ = 0;
+};
+
+}  // namespace lockstep::interp

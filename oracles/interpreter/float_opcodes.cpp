@@ -1,0 +1,249 @@
+// Float opcodes, each written once for all its precisions. The ALU applies neg, abs, omod and clamp around them.
+#include <algorithm>
+#include <string>
+
+#include "oracles/interpreter/semantics.hpp"
+
+namespace lockstep::interp {
+namespace {
+
+using soft::Env;
+using soft::Rounding;
+
+u64 legacy_product(const Env& env, u64 a, u64 b) {
+  return env.is_zero(env.input(a)) || env.is_zero(env.input(b)) ? 0 : soft::multiply(env, a, b);
+}
+
+// The mad opcodes round twice, and flush everything in every mode.
+template <u64 (*Product)(const Env&, u64, u64)>
+u64 multiply_then_add(Lane& l) {
+  const Env env = l.in.with_denormals(false, false);
+  return soft::add(env, Product(env, l.a, l.b), l.c);
+}
+
+u64 multiply_for_lighting(Lane& l) {
+  const Env& env = l.in;
+  const u64 lowest = env.sign | env.largest();
+  const bool unlit = l.b == lowest || l.b == (env.sign | env.infinity) || env.is_nan(l.b) ||
+                     soft::compare(env, l.c, 0) != soft::Greater;
+  return unlit ? lowest : legacy_product(env, l.a, l.b);
+}
+
+// Each operand obeys the denormal mode of its own precision.
+u64 mixed_fma(Lane& l) {
+  const Env half(16, *l.mode);
+  const Env single(32, *l.mode);
+  const Env exact = single.with_denormals(true, true);
+  const auto widen = [&](u64 x, unsigned i) {
+    return bit(l.step->op_sel_hi, i) ? soft::convert(half, exact, x) : single.input(x);
+  };
+  return soft::fma(exact, l.out, widen(l.a, 0), widen(l.b, 1), widen(l.c, 2));
+}
+
+u64 least(Lane& l) { return soft::minimum(l.in, soft::minimum(l.in, l.a, l.b), l.c); }
+u64 greatest(Lane& l) { return soft::maximum(l.in, soft::maximum(l.in, l.a, l.b), l.c); }
+
+u64 median(Lane& l) {
+  const Env& env = l.in;
+  if (env.is_nan(l.a) || env.is_nan(l.b) || env.is_nan(l.c)) return least(l);
+  return soft::maximum(env, soft::minimum(env, l.a, l.b), soft::minimum(env, soft::maximum(env, l.a, l.b), l.c));
+}
+
+void add_arithmetic(SemanticsTable& table) {
+  const Function fused = [](Lane& l) { return soft::fma(l.in, l.in, l.a, l.b, l.c); };
+  table.add("v_add_f16 v_add_f32 v_add_f64 v_pk_add_f16", {[](Lane& l) { return soft::add(l.in, l.a, l.b); }});
+  table.add("v_sub_f16 v_sub_f32", {[](Lane& l) { return soft::add(l.in, l.a, l.b ^ l.in.sign); }});
+  table.add("v_subrev_f16 v_subrev_f32", {[](Lane& l) { return soft::add(l.in, l.a ^ l.in.sign, l.b); }});
+  table.add("v_mul_f16 v_mul_f32 v_mul_f64 v_pk_mul_f16", {[](Lane& l) { return soft::multiply(l.in, l.a, l.b); }});
+  table.add("v_fma_f16 v_fma_f32 v_fma_f64 v_pk_fma_f16 v_fmamk_f16 v_fmamk_f32 v_fmaak_f16 v_fmaak_f32", {fused});
+  table.add("v_fmac_f16 v_fmac_f32 v_pk_fmac_f16", {fused, Accumulates});
+  table.add("v_fma_mix_f32 v_fma_mixlo_f16", {mixed_fma, MixedPrecision});
+  table.add("v_fma_mixhi_f16", {mixed_fma, MixedPrecision | WritesHighHalf});
+  table.add("v_mad_f32 v_madmk_f32 v_madak_f32", {multiply_then_add<soft::multiply>});
+  table.add("v_mac_f32", {multiply_then_add<soft::multiply>, Accumulates});
+  table.add("v_mad_legacy_f32", {multiply_then_add<legacy_product>});
+  table.add("v_mac_legacy_f32", {multiply_then_add<legacy_product>, Accumulates});
+  table.add("v_mul_legacy_f32", {[](Lane& l) { return legacy_product(l.in, l.a, l.b); }});
+  table.add("v_mullit_f32", {multiply_for_lighting});
+  table.add("v_min_f16 v_min_f32 v_min_f64 v_pk_min_f16", {[](Lane& l) { return soft::minimum(l.in, l.a, l.b); }});
+  table.add("v_max_f16 v_max_f32 v_max_f64 v_pk_max_f16", {[](Lane& l) { return soft::maximum(l.in, l.a, l.b); }});
+  table.add("v_min3_f16 v_min3_f32", {least});
+  table.add("v_max3_f16 v_max3_f32", {greatest});
+  table.add("v_med3_f16 v_med3_f32", {median});
+}
+
+template <Rounding Direction>
+u64 to_integral(Lane& l) {
+  return soft::round_to_integral(l.in, l.a, Direction);
+}
+
+u64 fraction(Lane& l) {
+  const Env& env = l.in;
+  const u64 rest = soft::add(env, l.a, to_integral<Rounding::Down>(l) ^ env.sign);
+  return rest == env.one() ? rest - 1 : rest;
+}
+
+// The exponent that leaves a mantissa in [0.5, 1).
+i64 binary_exponent(const Lane& l) {
+  const u64 x = l.in.input(l.a);
+  if (l.in.is_zero(x) || l.in.magnitude(x) >= l.in.infinity) return 0;
+  const soft::Exact exact = soft::unpack(l.in, x);
+  return exact.exponent + static_cast<int>(std::bit_width(static_cast<u64>(exact.significand)));
+}
+
+// Hardware approximates these. The model is the nearest value in every rounding mode; f32 never sees a denormal.
+template <u64 (*Operation)(const Env&, u64)>
+u64 nearest(Lane& l) {
+  const Env env = l.in.with_rounding(Rounding::NearestEven);
+  return Operation(l.width == 32 ? env.with_denormals(false, false) : env, l.a);
+}
+
+void add_unary(SemanticsTable& table) {
+  const auto add = [&](const char* stem, Function function) {
+    table.add(fmt::format("v_{0}_f16 v_{0}_f32 v_{0}_f64", stem), {function});
+  };
+  add("floor", to_integral<Rounding::Down>);
+  add("ceil", to_integral<Rounding::Up>);
+  add("trunc", to_integral<Rounding::TowardZero>);
+  add("rndne", to_integral<Rounding::NearestEven>);
+  add("fract", fraction);
+  add("frexp_mant", [](Lane& l) { return soft::ldexp(l.in, l.a, -binary_exponent(l)); });
+  add("rcp", nearest<soft::reciprocal>);
+  add("sqrt", nearest<soft::square_root>);
+  add("rsq", nearest<soft::reciprocal_square_root>);
+  table.add("v_rcp_iflag_f32", {nearest<soft::reciprocal>});
+  table.add("v_frexp_exp_i16_f16 v_frexp_exp_i32_f32 v_frexp_exp_i32_f64",
+            {[](Lane& l) { return static_cast<u64>(binary_exponent(l)); }});
+  table.add("v_ldexp_f32 v_ldexp_f64", {[](Lane& l) { return soft::ldexp(l.in, l.a, sign_extend(l.b, 32)); }});
+  table.add("v_ldexp_f16", {.function = [](Lane& l) { return soft::ldexp(l.in, l.a, sign_extend(l.b, 16)); },
+                            .used = {all_ones, 0xffff, 0}});
+}
+
+// x * factor as an integer within the limits; a NaN gives zero.
+u64 to_integer(const Env& env, u64 x, Rounding rounding, i64 lowest, i64 highest, u64 factor = 1) {
+  if (env.is_nan(x)) return 0;
+  if (env.is_infinite(x)) return static_cast<u64>(env.is_negative(x) ? lowest : highest);
+  soft::Exact exact = soft::unpack(env, env.input(x));
+  exact.significand *= factor;
+  return static_cast<u64>(std::clamp(soft::round_to_integer(exact, rounding), lowest, highest));
+}
+
+u64 truncate_to_signed(Lane& l) {
+  const auto highest = static_cast<i64>(low_mask(l.width - 1));
+  return to_integer(l.in, l.a, Rounding::TowardZero, -highest - 1, highest);
+}
+
+u64 truncate_to_unsigned(Lane& l) {
+  return to_integer(l.in, l.a, Rounding::TowardZero, 0, static_cast<i64>(low_mask(l.width)));
+}
+
+// floor(a + Halves / 2). Unpacked as if it were finite, a NaN is huge, so it saturates by its sign as hardware has it.
+template <unsigned Halves>
+u64 floor_to_signed(Lane& l) {
+  const soft::Exact x = soft::sum(soft::unpack(l.in, l.in.input(l.a)), {false, -1, Halves}, Rounding::Down);
+  return static_cast<u64>(std::clamp<i64>(soft::round_to_integer(x, Rounding::Down), INT32_MIN, INT32_MAX));
+}
+
+u64 signed_norm(const Lane& l, u64 x) { return to_integer(l.in, x, Rounding::NearestEven, -0x7fff, 0x7fff, 0x7fff); }
+u64 unsigned_norm(const Lane& l, u64 x) { return to_integer(l.in, x, Rounding::NearestEven, 0, 0xffff, 0xffff); }
+u64 same_half(const Lane& l, u64 x) { return l.in.is_nan(x) ? l.in.pass_nan(x) : l.in.input(x); }
+u64 truncated_half(const Lane& l, u64 x) {
+  return soft::convert(l.in, Env(16, *l.mode).with_rounding(Rounding::TowardZero), x);
+}
+
+template <u64 (*Half)(const Lane&, u64)>
+u64 pack(Lane& l) {
+  return (Half(l, l.a) & 0xffff) | Half(l, l.b) << 16;
+}
+
+u64 insert_byte(Lane& l) {
+  const u64 first = l.b % 4 * 8;
+  return (l.c & ~(u64{0xff} << first)) | to_integer(l.in, l.a, l.in.rounding, 0, 0xff) << first;
+}
+
+void add_conversions(SemanticsTable& table) {
+  const Function from_integer = [](Lane& l) { return soft::from_integer(l.out, static_cast<i64>(l.a)); };
+  table.add("v_cvt_f32_u32 v_cvt_f64_u32 v_cvt_f16_u16", {from_integer});
+  table.add("v_cvt_f32_i32 v_cvt_f64_i32 v_cvt_f16_i16", {from_integer, Signed});
+  for (unsigned byte = 0; byte < 4; ++byte) {
+    table.add("v_cvt_f32_ubyte" + std::to_string(byte),
+              {.function = [](Lane& l) { return soft::round(l.out, {false, 0, field(l.a, l.variant, 8)}); },
+               .used = {u64{0xff} << byte * 8, 0, 0},
+               .variant = byte * 8});
+  }
+  table.add("v_cvt_off_f32_i4",
+            {.function = [](Lane& l) { return soft::ldexp(l.out, soft::from_integer(l.out, sign_extend(l.a, 4)), -4); },
+             .used = {15, 0, 0}});
+  table.add("v_cvt_f16_f32 v_cvt_f32_f16 v_cvt_f32_f64 v_cvt_f64_f32",
+            {[](Lane& l) { return soft::convert(l.in, l.out, l.a); }});
+  table.add("v_cvt_i32_f32 v_cvt_i32_f64 v_cvt_i16_f16", {truncate_to_signed});
+  table.add("v_cvt_u32_f32 v_cvt_u32_f64 v_cvt_u16_f16", {truncate_to_unsigned});
+  table.add("v_cvt_flr_i32_f32", {floor_to_signed<0>});
+  table.add("v_cvt_rpi_i32_f32", {floor_to_signed<1>});
+  table.add("v_cvt_norm_i16_f16", {[](Lane& l) { return signed_norm(l, l.a); }});
+  table.add("v_cvt_norm_u16_f16", {[](Lane& l) { return unsigned_norm(l, l.a); }});
+  table.add("v_cvt_pknorm_i16_f32 v_cvt_pknorm_i16_f16", {pack<signed_norm>, 0, Spread::Halves});
+  table.add("v_cvt_pknorm_u16_f32 v_cvt_pknorm_u16_f16", {pack<unsigned_norm>, 0, Spread::Halves});
+  table.add("v_cvt_pkrtz_f16_f32", {pack<truncated_half>, 0, Spread::Halves});
+  table.add("v_pack_b32_f16", {pack<same_half>, 0, Spread::Halves});
+  table.add("v_cvt_pk_u8_f32", {insert_byte, 0, Spread::Bitwise, 3, {all_ones, 3, all_ones}});
+}
+
+int division_scale(const Lane& l) { return l.width == 32 ? 64 : 128; }
+
+// a is the denominator b or the numerator c. It is scaled so that the steps of a division stay in range, and the flag
+// tells v_div_fmas that the quotient must be scaled back.
+u64 scale_for_division(Lane& l) {
+  const Env& env = l.in;
+  const u64 x = env.input(l.a);
+  const u64 denominator = env.input(l.b);
+  const u64 numerator = env.input(l.c);
+  const int gap = env.exponent_field(numerator) - env.exponent_field(denominator);
+  const int wide_gap = l.width == 32 ? 96 : 768;
+  l.flag = gap >= wide_gap || gap <= -wide_gap;
+  if (env.is_zero(denominator) || env.is_zero(numerator)) return env.default_nan();
+  if (env.is_nan(x)) return x;
+
+  const auto scaled = [&](bool wanted, int direction) {
+    return soft::ldexp(env, x, wanted ? direction * division_scale(l) : 0);
+  };
+  if (gap >= wide_gap) return scaled(x == denominator, 1);
+  if (env.exponent_field(denominator) >= 2 * env.bias - 1) return scaled(!l.flag || x == denominator, -1);
+  if (l.flag) return scaled(x == numerator, 1);
+  const int tiny_numerator = l.width == 32 ? 23 : 53;
+  return scaled(env.exponent_field(denominator) == 0 || env.exponent_field(numerator) <= tiny_numerator, 1);
+}
+
+u64 fma_for_division(Lane& l) {
+  const int scale = !l.vcc ? 0 : l.in.exponent_field(l.c) > l.in.bias ? division_scale(l) : -division_scale(l);
+  return soft::fma(l.in.with_denormals(true, true), l.out, l.a, l.b, l.c, scale);
+}
+
+// a is the quotient that was worked out for c / b.
+u64 fix_up_division(Lane& l) {
+  const Env& env = l.in;
+  const u64 denominator = env.input(l.b);
+  const u64 numerator = env.input(l.c);
+  if (env.is_nan(numerator)) return env.pass_nan(numerator);
+  if (env.is_nan(denominator)) return env.pass_nan(denominator);
+  const u64 sign = (numerator ^ denominator) & env.sign;
+  const bool infinite = env.is_zero(denominator) || env.is_infinite(numerator);
+  const bool zero = env.is_infinite(denominator) || env.is_zero(numerator);
+  if (infinite) return zero ? env.default_nan() : sign | env.infinity;
+  const int gap = env.exponent_field(numerator) - env.exponent_field(denominator);
+  if (zero || (l.width != 16 && gap < -env.bias - static_cast<int>(env.fraction_bits))) return sign;
+  return sign | std::min(env.magnitude(l.a), env.saturate ? env.largest() : env.infinity);
+}
+
+}  // namespace
+
+void add_float_opcodes(SemanticsTable& table) {
+  add_arithmetic(table);
+  add_unary(table);
+  add_conversions(table);
+  table.add("v_div_scale_f32 v_div_scale_f64", {scale_for_division});
+  table.add("v_div_fmas_f32 v_div_fmas_f64", {fma_for_division, TakesVcc});
+  table.add("v_div_fixup_f16 v_div_fixup_f32 v_div_fixup_f64", {fix_up_division});
+}
+
+}  // namespace lockstep::interp

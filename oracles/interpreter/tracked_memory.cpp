@@ -1,0 +1,125 @@
+#include "oracles/interpreter/tracked_memory.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace lockstep::interp {
+namespace {
+
+unsigned first_bit(std::size_t offset) { return offset % 4 * 8; }
+u32 bits_in_word(std::size_t offset, unsigned bytes) {
+  return static_cast<u32>(low_mask(bytes * 8) << first_bit(offset));
+}
+
+}  // namespace
+
+void TrackedMemory::Writes::note(u32 turn, WriteKind next) {
+  if (first == 0) *this = {turn, next};
+  if (kind != next) kind = WriteKind::Ordered;
+}
+
+TrackedMemory::TrackedMemory(std::span<const u8> initial, std::size_t size, const Clock& clock)
+    : initial_(initial), size_(size), clock_(&clock), pages_((size + page_bytes - 1) / page_bytes) {}
+
+std::unique_ptr<TrackedMemory::Page> TrackedMemory::load_page(std::size_t start) const {
+  auto page = std::make_unique<Page>();
+  if (start < initial_.size()) {
+    std::memcpy(page->value.data(), &initial_[start], std::min(page_bytes, initial_.size() - start));
+  } else {
+    page->open.fill(~u32{0});
+  }
+  return page;
+}
+
+TrackedMemory::Page& TrackedMemory::page_for(std::size_t offset, unsigned bytes) {
+  std::unique_ptr<Page>& page = pages_[offset / page_bytes];
+  if (!page) page = load_page(offset - offset % page_bytes);
+  if (bytes < 4 && page->unit_shift != 0) {
+    page->histories.resize(page_bytes);
+    for (std::size_t i = page_bytes - 1; i > 0; --i) page->histories[i] = page->histories[i / 4];
+    page->unit_shift = 0;
+  }
+  return *page;
+}
+
+Marked TrackedMemory::read(std::size_t offset, unsigned bytes) {
+  Page& page = page_for(offset, bytes);
+  const std::size_t slot = offset / 4 % page_words;
+  Marked word{page.value[slot], page.open[slot]};
+  const unsigned unit = 1U << page.unit_shift;
+  for (std::size_t at = offset; at < offset + bytes; at += unit) {
+    History& history = page.history(at);
+    if (clock_->in_earlier_group(history.in_dispatch.first) || clock_->earlier_in_phase(history.in_phase.first)) {
+      word.open |= bits_in_word(at, unit);
+    }
+    if (!clock_->unordered(history.reader)) history.reader = clock_->turn;
+  }
+  if (!racing_bytes_.empty()) {
+    for (std::size_t at = offset; at < offset + bytes; ++at) word.open |= racing_bytes_[at] ? bits_in_word(at, 1) : 0;
+  }
+  return field(word, first_bit(offset), bytes * 8);
+}
+
+Marked TrackedMemory::read_through_scalar_cache(std::size_t offset) {
+  Marked word = read(offset, 4);
+  Page& page = page_for(offset, 4);
+  for (std::size_t at = offset; at < offset + 4; ++at) {
+    if (page.history(at).in_dispatch.first != 0) word.open |= bits_in_word(at, 1);
+  }
+  return word;
+}
+
+Marked TrackedMemory::current_word(std::size_t offset) {
+  const Page& page = page_for(offset, 4);
+  const std::size_t slot = offset / 4 % page_words;
+  return {page.value[slot], page.open[slot]};
+}
+
+void TrackedMemory::write(std::size_t offset, unsigned bytes, Marked x, WriteKind kind) {
+  Page& page = page_for(offset, bytes);
+  const Marked word{x.value << first_bit(offset), x.open << first_bit(offset)};
+  for (std::size_t at = offset; at < offset + bytes; at += 1U << page.unit_shift) write_unit(page, at, word, kind);
+}
+
+void TrackedMemory::write_unit(Page& page, std::size_t offset, Marked word, WriteKind kind) {
+  const unsigned unit = 1U << page.unit_shift;
+  History& history = page.history(offset);
+  u32& value = page.value[offset / 4 % page_words];
+  u32& open = page.open[offset / 4 % page_words];
+
+  const auto race_with = [&](WriteKind other) {
+    if (other != kind || kind == WriteKind::Ordered) word.open = all_ones;
+    if (kind == WriteKind::Store) word.open |= open | (value ^ word.value);  // either store may come last
+  };
+  if (clock_->in_earlier_group(history.in_dispatch.first)) race_with(history.in_dispatch.kind);
+  if (clock_->earlier_in_phase(history.in_phase.first)) race_with(history.in_phase.kind);
+  if (history.last_instruction == clock_->instruction) race_with(kind);
+  if (clock_->unordered(history.reader)) {
+    racing_bytes_.resize(size_);
+    for (std::size_t at = offset; at < offset + unit; ++at) racing_bytes_[at] = true;
+  }
+
+  if (history.in_phase.first < clock_->phase_start) history.in_phase = {};
+  history.in_phase.note(clock_->turn, kind);
+  history.in_dispatch.note(clock_->turn, kind);
+  history.last_instruction = clock_->instruction;
+  const u32 part = bits_in_word(offset, unit);
+  value = (value & ~part) | (static_cast<u32>(word.value) & part);
+  open = (open & ~part) | (static_cast<u32>(word.open) & part);
+}
+
+void TrackedMemory::reset() {
+  for (std::unique_ptr<Page>& page : pages_) page.reset();
+}
+
+void TrackedMemory::copy_out(std::span<u8> bytes, std::span<u32> open) const {
+  for (std::size_t number = 0; number < pages_.size(); ++number) {
+    if (!pages_[number]) continue;
+    const std::size_t start = number * page_bytes;
+    const std::size_t count = std::min(page_bytes, size_ - start);
+    std::memcpy(&bytes[start], pages_[number]->value.data(), count);
+    std::memcpy(&open[start / 4], pages_[number]->open.data(), count);
+  }
+}
+
+}  // namespace lockstep::interp

@@ -1,0 +1,285 @@
+// Feeds VOP1, VOP2, VOP3, VOPC and VOP3P instructions to their functions. Each operand is first copied into a column,
+// where DPP, SDWA, op_sel, abs and neg act on values and open bits alike, so no result is written before all is read.
+#include <algorithm>
+
+#include "oracles/interpreter/dispatch.hpp"
+#include "oracles/interpreter/dpp.hpp"
+#include "oracles/interpreter/semantics.hpp"
+
+namespace lockstep::interp {
+namespace {
+
+using rdna::Extension;
+
+// Left uninitialised: only the lanes of the wave are filled and read.
+struct Column {
+  std::array<u64, max_lanes> value;
+  std::array<u64, max_lanes> open;
+};
+
+// A run of bits within a register.
+struct Part {
+  unsigned first = 0;
+  unsigned count = 32;
+};
+
+Part sdwa_part(u8 select) {
+  if (select < 4) return {select * 8U, 8};
+  if (select < 6) return {(select - 4U) * 16, 16};
+  if (select > 6) refuse("this SDWA selector");
+  return {};
+}
+
+bool is_float(OperandType type) {
+  using enum OperandType;
+  return type == F16 || type == F32 || type == F64 || type == PackedF16;
+}
+
+OperandType half_of(OperandType packed) {
+  if (packed == OperandType::PackedF16) return OperandType::F16;
+  return packed == OperandType::PackedB16 ? OperandType::B16 : packed;
+}
+
+u64 apply_omod(const soft::Env& env, u64 x, u8 omod) {
+  if (env.ieee || env.keep_results) return x;
+  return env.is_zero(x) ? 0 : soft::ldexp(env, x, omod == 3 ? -1 : omod);
+}
+
+u64 clamp_float(const soft::Env& env, u64 x, bool dx10_clamp) {
+  if (env.is_nan(x)) return dx10_clamp ? 0 : x;
+  return env.is_negative(x) ? 0 : std::min(x, env.one());
+}
+
+u64 clamp_integer(u64 exact, unsigned width, bool is_signed) {
+  const auto highest = static_cast<i64>(low_mask(is_signed ? width - 1 : width));
+  return static_cast<u64>(std::clamp<i64>(static_cast<i64>(exact), is_signed ? -highest - 1 : 0, highest));
+}
+
+class VectorAlu {
+ public:
+  VectorAlu(Wave& wave, const Step& step)
+      : wave_(wave),
+        step_(step),
+        semantics_(*step.semantics),
+        lanes_(wave.size),
+        active_(wave.active_lanes()),
+        writing_(active_),
+        packed_(half_of(step.info->sources[0]) != step.info->sources[0] && !semantics_.has(MixedPrecision)),
+        result_type_(packed_ ? half_of(step.info->result) : step.info->result),
+        width_(wave.width(result_type_)) {}
+
+  void run() {
+    check_result_modifiers();
+    Column result;
+    evaluate(false, result);
+    if (packed_) {
+      Column high;
+      evaluate(true, high);
+      write(high, {16, 16});
+      write(result, {0, 16});
+    } else if (width_ != 0) {
+      write_result(result);
+    }
+    // Nothing says what the mask holds for an active lane that DPP switched off.
+    flags_.open |= active_ & ~writing_;
+    if ((step_.info->effects & rdna::WritesMask) != 0) wave_.set_scalar(step_.sdst, lanes_, flags_);
+  }
+
+ private:
+  void check_result_modifiers() const {
+    const bool float_result = is_float(result_type_) && result_type_ != OperandType::PackedF16;
+    if (step_.omod != 0 && !float_result) refuse("omod on this instruction");
+    if (step_.clamp && !float_result && !semantics_.has(Saturates)) refuse("clamp on this instruction");
+    if (bit(step_.op_sel, 3) && width_ != 16) refuse("op_sel on a wide result");
+  }
+
+  [[nodiscard]] OperandType source_type(unsigned i) const {
+    if (semantics_.has(MixedPrecision)) return bit(step_.op_sel_hi, i) ? OperandType::F16 : OperandType::F32;
+    return i == 2 && semantics_.has(Accumulates) ? step_.info->result : step_.info->sources[i];
+  }
+
+  void load(Operand source, OperandType type, Column& column) const {
+    if (type == OperandType::None || type == OperandType::Mask || !is_vgpr(source)) {
+      const Marked x = type == OperandType::None ? Marked{} : wave_.scalar(source, type, step_.literal);
+      std::fill_n(column.value.begin(), lanes_, x.value);
+      std::fill_n(column.open.begin(), lanes_, x.open);
+      if (type != OperandType::Mask) return;
+      for (unsigned lane = 0; lane < lanes_; ++lane) {
+        column.value[lane] = field(x.value, lane, 1);
+        column.open[lane] = field(x.open, lane, 1);
+      }
+      return;
+    }
+    const Vgpr& low = wave_.vgpr(source);
+    std::copy_n(low.value.begin(), lanes_, column.value.begin());
+    std::copy_n(low.open.begin(), lanes_, column.open.begin());
+    if (wave_.width(type) != 64) return;
+    const Vgpr& high = wave_.vgpr(source, 1);
+    for (unsigned lane = 0; lane < lanes_; ++lane) {
+      column.value[lane] |= u64{high.value[lane]} << 32;
+      column.open[lane] |= u64{high.open[lane]} << 32;
+    }
+  }
+
+  void permute(Column& column) {
+    const Vgpr& source = wave_.vgpr(step_.src[0]);
+    for (const unsigned lane : SetBits{active_}) {
+      const DppSource from = dpp_source(step_, lane, active_);
+      if (!from.writes) writing_ &= ~(u64{1} << lane);
+      column.value[lane] = from.lane ? source.value[*from.lane] : 0;
+      column.open[lane] = from.lane ? source.open[*from.lane] : 0;
+    }
+  }
+
+  void extract(Column& column, Part part, bool is_signed) const {
+    const u64 mask = low_mask(part.count);
+    const u64 sign = is_signed ? u64{1} << (part.count - 1) : 0;
+    for (unsigned lane = 0; lane < lanes_; ++lane) {
+      column.value[lane] = ((column.value[lane] >> part.first & mask) ^ sign) - sign;
+      column.open[lane] = ((column.open[lane] >> part.first & mask) ^ sign) - sign;
+    }
+  }
+
+  [[nodiscard]] bool reads_high_half(unsigned i, bool high_result) const {
+    if (!high_result) return bit(step_.op_sel, i);
+    return step_.encoding != rdna::Format::Vop3p || bit(step_.op_sel_hi, i);
+  }
+
+  void apply_sign_modifiers(unsigned i, OperandType type, bool high_result, Column& column) const {
+    // The v_fma_mix opcodes have no use for neg_hi, and take it as abs.
+    const bool absolute = bit(semantics_.has(MixedPrecision) ? step_.neg_hi : step_.abs, i);
+    const bool negate = bit(high_result ? step_.neg_hi : step_.neg, i);
+    if (!absolute && !negate) return;
+    if (!is_float(type) && !(semantics_.has(SignModifiers) && i < 2)) refuse("neg or abs on an integer");
+    const u64 sign = u64{1} << (wave_.width(type) - 1);
+    const u64 kept = absolute ? ~sign : all_ones;
+    for (unsigned lane = 0; lane < lanes_; ++lane) {
+      column.value[lane] = (column.value[lane] & kept) ^ (negate ? sign : 0);
+      column.open[lane] &= kept;
+    }
+  }
+
+  void read_operand(unsigned i, bool high_result, Column& column) {
+    const OperandType whole = source_type(i);
+    load(i == 2 && semantics_.has(Accumulates) ? step_.dst : step_.src[i], whole, column);
+    if (whole == OperandType::None) return;
+    const OperandType type = packed_ ? half_of(whole) : whole;
+    const unsigned width = wave_.width(type);
+    const bool sdwa = step_.extension == Extension::Sdwa && i < 2;
+    if (sdwa) {
+      if (step_.sdwa.sext[i] && is_float(type)) refuse("sext on a float");
+      extract(column, sdwa_part(step_.sdwa.src_sel[i]), step_.sdwa.sext[i]);
+    } else if (i == 0 && step_.extension != Extension::None) {
+      permute(column);
+    }
+    const bool high = reads_high_half(i, high_result);
+    if (high && width != 16) refuse("op_sel on a wide operand");
+    const bool is_signed = semantics_.has(Signed) && type != OperandType::Mask;
+    if (width == 16 || sdwa || is_signed) extract(column, {high ? 16U : 0U, width}, is_signed);
+    apply_sign_modifiers(i, type, high_result, column);
+  }
+
+  [[nodiscard]] Lane first_lane() const {
+    const unsigned source_width = packed_ ? 16 : wave_.width(source_type(0));
+    return {.variant = semantics_.variant,
+            .source_width = source_width,
+            .width = width_,
+            .in = soft::Env(std::max(source_width, 16U), wave_.mode),
+            .out = soft::Env(std::max(width_, 16U), wave_.mode),
+            .step = &step_,
+            .mode = &wave_.mode};
+  }
+
+  void evaluate(bool high_result, Column& result) {
+    std::array<Column, 3> operands;
+    for (unsigned i = 0; i < operands.size(); ++i) read_operand(i, high_result, operands[i]);
+    const auto& [a, b, c] = operands;
+    const Marked vcc = semantics_.has(TakesVcc) ? wave_.mask(rdna::operand::vcc_lo) : Marked{};
+    const Function function = semantics_.function;
+    Lane lane = first_lane();
+    Marked flags;
+    for (const unsigned i : SetBits{writing_}) {
+      lane.a = a.value[i];
+      lane.b = b.value[i];
+      lane.c = c.value[i];
+      lane.vcc = bit(vcc.value, i);
+      lane.index = i;
+      result.open[i] = 0;
+      if ((a.open[i] | b.open[i] | c.open[i]) != 0) {
+        const OpenResult open = spread_open_bits(semantics_, lane, {a.open[i], b.open[i], c.open[i]});
+        result.open[i] = open.bits;
+        flags.open |= u64{open.flag} << i;
+      }
+      result.value[i] = function(lane);
+      flags.value |= u64{lane.flag} << i;
+    }
+    flags_ = flags;
+    for (const unsigned i : SetBits{writing_ & vcc.open}) result.open[i] = all_ones;
+    if (step_.omod != 0 || step_.clamp) apply_result_modifiers(lane.out, result);
+  }
+
+  void apply_result_modifiers(const soft::Env& env, Column& result) const {
+    for (const unsigned lane : SetBits{writing_}) {
+      u64& x = result.value[lane];
+      if (step_.omod != 0) x = apply_omod(env, x, step_.omod);
+      if (!step_.clamp) continue;
+      x = is_float(result_type_) ? clamp_float(env, x, wave_.mode.dx10_clamp)
+                                 : clamp_integer(x, width_, semantics_.has(Signed));
+    }
+  }
+
+  // The rest of the register stays as it is.
+  void write(const Column& result, Part part) {
+    Vgpr& destination = wave_.writable_vgpr(step_.dst);
+    const auto changed = static_cast<u32>(low_mask(part.count) << part.first);
+    for (const unsigned lane : SetBits{writing_}) {
+      destination.set(lane, {result.value[lane] << part.first, result.open[lane] << part.first}, changed);
+    }
+  }
+
+  void write_sdwa(Column& result) {
+    constexpr u8 sign_extends = 1;
+    constexpr u8 preserves = 2;
+    const u8 unused = step_.sdwa.dst_unused;
+    if (unused > preserves) refuse("this dst_unused");
+    const Part part = sdwa_part(step_.sdwa.dst_sel);
+    const unsigned count = std::min(part.count, width_);
+    const auto place = [&](u64 x) {
+      return (unused == sign_extends ? static_cast<u64>(sign_extend(x, count)) : field(x, 0, count)) << part.first;
+    };
+    Vgpr& destination = wave_.writable_vgpr(step_.dst);
+    const auto changed = static_cast<u32>(unused == preserves ? low_mask(part.count) << part.first : all_ones);
+    for (const unsigned lane : SetBits{writing_}) {
+      destination.set(lane, {place(result.value[lane]), place(result.open[lane])}, changed);
+    }
+  }
+
+  void write_result(Column& result) {
+    if (step_.extension == Extension::Sdwa) return write_sdwa(result);
+    if (width_ == 16) return write(result, {bit(step_.op_sel, 3) || semantics_.has(WritesHighHalf) ? 16U : 0U, 16});
+    write(result, {});
+    if (width_ != 64) return;
+    Vgpr& high = wave_.writable_vgpr(step_.dst, 1);
+    for (const unsigned lane : SetBits{writing_}) high.set(lane, {result.value[lane] >> 32, result.open[lane] >> 32});
+  }
+
+  Wave& wave_;
+  const Step& step_;
+  const Semantics& semantics_;
+  unsigned lanes_;
+  u64 active_;
+  u64 writing_;  // the active lanes that DPP has not switched off
+  bool packed_;
+  OperandType result_type_;  // of one half, if packed
+  unsigned width_;
+  Marked flags_;  // zero for inactive lanes
+};
+
+}  // namespace
+
+void run_vector_alu(Dispatch& dispatch, Wave& wave, const Step& step) {
+  dispatch.progress.work += wave.size;
+  VectorAlu(wave, step).run();
+}
+
+}  // namespace lockstep::interp
