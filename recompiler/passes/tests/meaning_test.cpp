@@ -113,7 +113,9 @@ class Generator {
       case 4: return out_.emit(Op::LoadGlobal, {address(), lane_bit(0)});
       case 5: {
         // Never zero, thanks only to a Select on EXEC: the very kind that may be bypassed.
-        const Expr divisor = out_.emit(Op::Select, {lane_bit(0), to_u32(lane_bit(0)) * (b | 1), out_.u32(1)});
+        const Expr exec = out_.emit(Op::Pack, {get(0), get(1)});
+        const Expr active = low(exec >> out_.emit(Op::LaneId)) & 1;
+        const Expr divisor = out_.emit(Op::Select, {lane_bit(0), active * (b | 1), out_.u32(1)});
         return below(2) == 0 ? binary(Op::UDiv, a, divisor) : out_.call("divide", {a, divisor}, divide);
       }
       case 6: {
