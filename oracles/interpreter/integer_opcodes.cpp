@@ -195,7 +195,7 @@ void add_moves(SemanticsTable& table) {
   table.add("s_mov_b32 s_mov_b64 v_mov_b32", {[](Lane& l) { return l.a; }, 0, Bitwise});
   table.add("s_movk_i32", {[](Lane& l) { return l.b; }, Signed, Bitwise});
   table.add("s_cmovk_i32", {second_if_set, Signed | TakesScc, Bitwise});
-  table.add("v_cndmask_b32", {second_if_set, SignModifiers, Bitwise});
+  table.add("v_cndmask_b32", {second_if_set, 0, Bitwise});
   table.add("s_cselect_b32 s_cselect_b64", {first_if_set, TakesScc, Bitwise});
   table.add("s_cmov_b32 s_cmov_b64", {first_if_set, TakesScc | Accumulates, Bitwise});
   table.add("s_sext_i32_i8", {[](Lane& l) { return as_bits(sign_extend(l.a, 8)); }, 0, Bitwise});

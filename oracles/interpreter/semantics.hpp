@@ -46,11 +46,10 @@ enum Trait : u32 {
   SccFromFlag = 1 << 4,
   TakesScc = 1 << 5,
   TakesVcc = 1 << 6,
-  SavesExec = 1 << 7,      // b is EXEC and gets the result; the destination gets the old EXEC
-  CopiesToExec = 1 << 8,   // b is EXEC; both it and the destination get the result
-  SignModifiers = 1 << 9,  // takes neg and abs although its type is not a float
-  MixedPrecision = 1 << 10,
-  WritesHighHalf = 1 << 11,
+  SavesExec = 1 << 7,     // b is EXEC and gets the result; the destination gets the old EXEC
+  CopiesToExec = 1 << 8,  // b is EXEC; both it and the destination get the result
+  MixedPrecision = 1 << 9,
+  WritesHighHalf = 1 << 10,
 };
 
 // Which bits of the result an open bit of an operand reaches.

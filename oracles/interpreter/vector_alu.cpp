@@ -150,7 +150,7 @@ class VectorAlu {
     const bool absolute = bit(semantics_.has(MixedPrecision) ? step_.neg_hi : step_.abs, i);
     const bool negate = bit(high_result ? step_.neg_hi : step_.neg, i);
     if (!absolute && !negate) return;
-    if (!is_float(type) && !(semantics_.has(SignModifiers) && i < 2)) refuse("neg or abs on an integer");
+    if (!is_float(type)) refuse("neg or abs on an integer");
     const u64 sign = u64{1} << (wave_.width(type) - 1);
     const u64 kept = absolute ? ~sign : all_ones;
     for (unsigned lane = 0; lane < lanes_; ++lane) {
@@ -167,7 +167,8 @@ class VectorAlu {
     const unsigned width = wave_.width(type);
     const bool sdwa = step_.extension == Extension::Sdwa && i < 2;
     if (sdwa) {
-      if (step_.sdwa.sext[i] && is_float(type)) refuse("sext on a float");
+      const bool only_moves = step_.opcode == rdna::Opcode::v_cndmask_b32;
+      if (step_.sdwa.sext[i] && is_float(type) && !only_moves) refuse("sext on a float");
       extract(column, sdwa_part(step_.sdwa.src_sel[i]), step_.sdwa.sext[i]);
     } else if (i == 0 && step_.extension != Extension::None) {
       permute(column);
