@@ -71,8 +71,10 @@ void Addresses::read_buffer(const Wave& wave, const Step& step) {
   if (bit(last_word, 23)) refuse("a buffer with ADD_TID_ENABLE");
   if (field(last_word, 30, 2) != 0) refuse("a descriptor that is not a buffer's");
   bounds_mode_ = field(last_word, 28, 2);
-  // The scalar offset moves the buffer; it takes no part in the range check.
-  buffer_.base += known(wave.scalar(fields.soffset, OperandType::B32), address_role);
+  // The scalar offset moves the buffer. In raw mode alone it also shortens it (manual, buffer resource descriptor).
+  const u64 scalar_offset = known(wave.scalar(fields.soffset, OperandType::B32), address_role);
+  buffer_.base += scalar_offset;
+  if (bounds_mode_ == Raw) buffer_.records = buffer_.records > scalar_offset ? buffer_.records - scalar_offset : 0;
   for (const unsigned lane : SetBits{lanes_}) {
     offsets_[lane] = fields.offset;
     if (fields.idxen) indices_[lane] = static_cast<u32>(known(wave.vgpr(fields.address)[lane], address_role));

@@ -48,7 +48,6 @@ Expr permuted_byte(Expr bytes, Expr selector) {
 }
 
 Expr permute_bytes(Expr bytes, Expr selectors) {
-  // Compilers nearly always give constant selectors, which the passes reduce to shifts.
   Expr result = permuted_byte(bytes, field(selectors, 0, 8));
   for (unsigned at = 8; at < 32; at += 8) result = result | (permuted_byte(bytes, field(selectors, at, 8)) << at);
   return result;
@@ -72,6 +71,10 @@ class IntegerLowering {
     VectorOutputs outputs;
     if (info_.format == rdna::Format::Vopc) {
       outputs.flag = comparison();
+    } else if (info_.opcode == v_mad_u64_u32) {
+      outputs = unsigned_mad64();
+    } else if (info_.opcode == v_mad_i64_i32) {
+      outputs = signed_mad64();
     } else {
       outputs.value = bitwise();
       if (absent(outputs.value)) outputs.value = arithmetic();
@@ -99,16 +102,13 @@ class IntegerLowering {
       case v_sub_co_ci_u32: return finish(subtract_with_borrow(a_, b_, c_), 0);
       case v_subrev_co_u32:
       case v_subrev_co_ci_u32: return finish(subtract_with_borrow(b_, a_, c_), 0);
-      case v_mad_u64_u32: return unsigned_mad64();
-      case v_mad_i64_i32: return signed_mad64();
       default: return std::nullopt;
     }
   }
 
   VectorOutputs unsigned_mad64() const {
     const Expr sum = zero_extend(a_) * zero_extend(b_) + c_;
-    const Expr carry = ult(sum, c_);
-    return {clamp_ ? select(carry, ~0ULL, sum) : sum, carry};
+    return {sum, ult(sum, c_)};
   }
 
   // The flag is bit 64 of the exact sum, which is its sign.
@@ -116,8 +116,7 @@ class IntegerLowering {
     const Expr product = sign_extend(a_) * sign_extend(b_);
     const Expr sum = product + c_;
     const Expr overflow = slt((sum ^ product) & (sum ^ c_), 0);
-    const Expr value = clamp_ ? select(overflow, ashr(sum, 63) ^ (1ULL << 63), sum) : sum;
-    return {value, slt(sum, 0) ^ overflow};
+    return {sum, slt(sum, 0) ^ overflow};
   }
 
   // With clamp, operands are widened so that the result is exact before it is limited to its type.
@@ -177,8 +176,6 @@ class IntegerLowering {
       case v_lerp_u8:        return average_bytes(a_, b_, c_);
       case v_cvt_pk_u16_u32: return pack_shorts(umin(a_, 0xffff), umin(b_, 0xffff));
       case v_cvt_pk_i16_i32: return pack_shorts(clamp_signed(a_, -0x8000, 0x7fff), clamp_signed(b_, -0x8000, 0x7fff));
-      case v_sat_pk_u8_i16:
-        return clamp_signed(field(a_, 0, 16, true), 0, 0xff) | (clamp_signed(field(a_, 16, 16, true), 0, 0xff) << 8);
       default:               return {};
     }
   }

@@ -86,8 +86,8 @@ TEST(Translate, RefusesByNameAndOffset) {
        {"s_sendmsg 1", "s_setpc_b64 s[0:1]", "s_trap 2", "s_mov_b32 s0, ttmp0", "s_getreg_b32 s0, hwreg(2)",
         "s_setreg_imm32_b32 hwreg(1, 12, 1), 1", "s_store_dword s0, s[0:1], 0", "ds_write_b32 v0, v1 gds",
         "buffer_load_dword off, s[0:3], 0 lds", "buffer_load_dword v[0:1], off, s[0:3], 0 tfe",
-        "scratch_load_dword v0, v1, off", "global_atomic_add_x2 v[0:1], v[2:3], off",
-        "v_mov_b32 v0, src_shared_base"}) {
+        "scratch_load_dword v0, v1, off", "global_atomic_add_x2 v[0:1], v[2:3], off", "v_mov_b32 v0, src_shared_base",
+        "v_mad_u64_u32 v[0:1], s0, v0, v1, v[2:3] clamp"}) {
     expect_error("s_nop 0\n" + line + "\ns_endpgm", ErrorKind::Unsupported,
                  line.substr(0, line.find(' ')) + " at offset 0x4");
   }
