@@ -1,0 +1,69 @@
+#include "fuzz/programs/code_writer.hpp"
+
+#include <stdexcept>
+
+#include "recompiler/rdna/codec.hpp"
+
+namespace lockstep::fuzz {
+
+using rdna::Opcode;
+using rdna::Operand;
+
+Source Source::literal(std::uint32_t bits) {
+  Source source(rdna::operand::literal);
+  source.literal_bits = bits;
+  return source;
+}
+
+Source Source::integer(std::int64_t value) {
+  if (value < -16 || value > 64) return literal(static_cast<std::uint32_t>(value));
+  return static_cast<Operand>(rdna::operand::zero + (value >= 0 ? value : 64 - value));
+}
+
+rdna::Instruction make_instruction(Opcode opcode, Operand dst, const Sources& sources) {
+  rdna::Instruction instruction{.opcode = opcode, .encoding = rdna::info(opcode).format, .dst = dst};
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    instruction.src[i] = sources[i].field;
+    if (sources[i].field == rdna::operand::literal) instruction.literal = sources[i].literal_bits;
+  }
+  return instruction;
+}
+
+void CodeWriter::add(rdna::Instruction instruction) {
+  if (rdna::encode(instruction, code_)) return;
+  instruction.encoding = rdna::Format::Vop3;
+  if (const Status status = rdna::encode(instruction, code_); !status) throw std::logic_error(status.error().message);
+}
+
+void CodeWriter::add(Opcode opcode, Operand dst, const Sources& sources) {
+  add(make_instruction(opcode, dst, sources));
+}
+
+void CodeWriter::add_compare(Opcode opcode, Operand mask, const Sources& sources) {
+  rdna::Instruction instruction = make_instruction(opcode, 0, sources);
+  instruction.sdst = mask;
+  add(instruction);
+}
+
+void CodeWriter::add_memory(Opcode opcode, Operand dst, const rdna::MemoryFields& fields) {
+  rdna::Instruction instruction = make_instruction(opcode, dst, {});
+  instruction.memory = fields;
+  add(instruction);
+}
+
+void CodeWriter::repeat(std::size_t first, std::size_t end) {
+  for (std::size_t i = first; i < end; ++i) code_.push_back(code_[i]);
+}
+
+void CodeWriter::branch_back(Opcode opcode, std::size_t target) { aim(branch_ahead(opcode), target); }
+
+std::size_t CodeWriter::branch_ahead(Opcode opcode) {
+  add(opcode);
+  return here() - 1;
+}
+
+void CodeWriter::aim(std::size_t branch, std::size_t target) {
+  code_[branch] |= static_cast<std::uint16_t>(target - (branch + 1));
+}
+
+}  // namespace lockstep::fuzz

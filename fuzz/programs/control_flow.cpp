@@ -1,0 +1,205 @@
+#include "fuzz/programs/control_flow.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+namespace lockstep::fuzz {
+namespace {
+
+using rdna::Operand;
+using rdna::OperandType;
+using rdna::operand::exec_lo;
+using rdna::operand::vcc_lo;
+using enum rdna::Opcode;
+
+constexpr unsigned deepest_nesting = 3;
+constexpr unsigned most_turns = 4;
+
+rdna::Opcode writing_exec(rdna::Opcode compare) {
+  return rdna::find_opcode(std::string(rdna::info(compare).mnemonic).insert(std::size("v_cmp") - 1, "x")).value();
+}
+
+}  // namespace
+
+void ControlFlow::add_block(unsigned length, Nesting nesting) {
+  while (length-- > 0) {
+    const Statement statement = choices_.pick(plan_.statements);
+    if (statement >= Statement::DivergentIf && nesting.depth < deepest_nesting && length > 0) {
+      const unsigned inner_length = choices_.between(1, std::min(length, 14U));
+      add_construct(statement, inner_length, nesting);
+      length -= inner_length;
+    } else if (statement == Statement::LdsExchange && nesting.whole_group) {
+      compute_.add_lds_exchange();
+    } else if (statement == Statement::CrossLane) {
+      compute_.add_cross_lane();
+    } else if (statement == Statement::MaskLogic) {
+      compute_.add_mask_logic();
+    } else {
+      compute_.add_any();
+    }
+  }
+}
+
+void ControlFlow::add_construct(Statement statement, unsigned length, Nesting nesting) {
+  if (statement == Statement::DivergentIf) add_divergent_if(length, nesting);
+  if (statement == Statement::UniformIf) add_uniform_if(length, nesting);
+  if (statement == Statement::DivergentLoop) add_divergent_loop(length, nesting);
+  if (statement == Statement::UniformLoop) add_uniform_loop(length, nesting);
+}
+
+// Equal work in sibling blocks is what a careless redundancy pass merges.
+ControlFlow::Opening ControlFlow::add_opening() {
+  const std::size_t first = code_.here();
+  for (std::uint32_t count = choices_.below(3); count > 0; --count) compute_.add_any();
+  return {first, code_.here(), registers_.unread()};
+}
+
+void ControlFlow::repeat(const Opening& opening) {
+  code_.repeat(opening.first, opening.end);
+  registers_.join(opening.unread);
+}
+
+void ControlFlow::add_exec_logic(rdna::Opcode b32_form, const Sources& sources) {
+  if (b32_form != s_mov_b32) registers_.discard_scc();
+  code_.add(compute_.for_masks(b32_form), exec_lo, sources);
+}
+
+Operand ControlFlow::add_mask_condition() {
+  if (choices_.one_in(4)) return registers_.read_mask();
+  rdna::Instruction compare = compute_.vector_condition();
+  compare.sdst = registers_.choose_mask();
+  registers_.overwrite(compare.sdst, OperandType::Mask);
+  code_.add(compare);
+  registers_.note_read(compare.sdst, OperandType::Mask);
+  return compare.sdst;
+}
+
+void ControlFlow::save_and_narrow_exec(Operand saved) {
+  if (choices_.one_in(4)) {
+    rdna::Instruction compare = compute_.vector_condition();
+    compare.opcode = writing_exec(compare.opcode);
+    compare.sdst = exec_lo;
+    code_.add(compute_.for_masks(s_mov_b32), saved, {exec_lo});
+    code_.add(compare);
+  } else {
+    const Operand mask = add_mask_condition();
+    registers_.discard_scc();
+    code_.add(compute_.for_masks(s_and_saveexec_b32), saved, {mask});
+  }
+}
+
+void ControlFlow::add_divergent_if(unsigned length, Nesting nesting) {
+  const Operand saved = nesting.saved_exec();
+  const unsigned else_length = choices_.one_in(2) ? length / 2 : 0;
+  // Compilers branch round an arm that no lane takes, unless it is short.
+  const bool skips = !choices_.one_in(4);
+  save_and_narrow_exec(saved);
+  const Registers::Set before = registers_.unread();
+
+  const std::size_t over_then = skips ? code_.branch_ahead(s_cbranch_execz) : 0;
+  const Opening opening = add_opening();
+  add_block(length - else_length, nesting.inner());
+  if (skips) code_.land(over_then);
+  registers_.join(before);
+
+  if (else_length > 0) {
+    add_exec_logic(s_andn2_b32, {saved, exec_lo});
+    const Registers::Set between = registers_.unread();
+    const std::size_t over_else = skips ? code_.branch_ahead(s_cbranch_execz) : 0;
+    repeat(opening);
+    add_block(else_length, nesting.inner());
+    if (skips) code_.land(over_else);
+    registers_.join(between);
+  }
+  add_exec_logic(choices_.pick({s_or_b32, s_mov_b32}), {saved, exec_lo});
+}
+
+std::size_t ControlFlow::add_uniform_branch() {
+  if (!choices_.one_in(4)) {
+    compute_.add_scalar_condition();
+    return code_.branch_ahead(choices_.pick({s_cbranch_scc0, s_cbranch_scc1}));
+  }
+  const Operand mask = add_mask_condition();
+  registers_.overwrite(vcc_lo, OperandType::Mask);
+  registers_.discard_scc();
+  code_.add(compute_.for_masks(s_and_b32), vcc_lo, {mask, exec_lo});
+  return code_.branch_ahead(choices_.pick({s_cbranch_vccz, s_cbranch_vccnz}));
+}
+
+void ControlFlow::add_uniform_if(unsigned length, Nesting nesting) {
+  const unsigned else_length = choices_.one_in(4) ? 0 : length / 2;
+  std::size_t to_end = add_uniform_branch();
+  Registers::Set other_path = registers_.unread();
+  const Opening opening = add_opening();
+  add_block(length - else_length, nesting.inner());
+  if (else_length > 0) {
+    const std::size_t to_else = std::exchange(to_end, code_.branch_ahead(s_branch));
+    code_.land(to_else);
+    registers_.join(other_path);
+    other_path = registers_.unread();
+    repeat(opening);
+    add_block(else_length, nesting.inner());
+  }
+  code_.land(to_end);
+  registers_.join(other_path);
+}
+
+void ControlFlow::add_divergent_loop(unsigned length, Nesting nesting) {
+  const auto turns_left = static_cast<Operand>(place::vector_counters + nesting.depth);
+  const unsigned after_break = choices_.one_in(3) ? length / 2 : 0;
+  code_.add(v_and_b32, turns_left, {Source::integer(most_turns - 1), registers_.read_vector(OperandType::B32)});
+  code_.add(compute_.for_masks(s_mov_b32), nesting.saved_exec(), {exec_lo});
+
+  const std::size_t top = code_.here();
+  add_block(length - after_break, nesting.inner());
+  std::optional<std::size_t> to_exit;
+  Registers::Set at_break;
+  if (after_break > 0) {
+    add_exec_logic(s_andn2_b32, {exec_lo, add_mask_condition()});
+    to_exit = code_.branch_ahead(s_cbranch_execz);
+    at_break = registers_.unread();
+    add_block(after_break, nesting.inner());
+  }
+  registers_.checksum_unread();  // the next turn would overwrite them
+  code_.add(v_add_nc_u32, turns_left, {Source::integer(-1), turns_left});
+  code_.add_compare(v_cmp_le_i32, place::scalar_scratch, {Source::integer(0), turns_left});
+  add_exec_logic(s_and_b32, {exec_lo, place::scalar_scratch});
+  code_.branch_back(s_cbranch_execnz, top);
+
+  if (to_exit) code_.land(*to_exit);
+  registers_.join(at_break);
+  add_exec_logic(s_mov_b32, {nesting.saved_exec()});
+}
+
+void ControlFlow::add_uniform_loop(unsigned length, Nesting nesting) {
+  const auto turns_left = static_cast<Operand>(place::scalar_counters + nesting.depth);
+  const unsigned after_break = choices_.one_in(3) ? length / 2 : 0;
+  const bool count_is_fixed = !choices_.one_in(2);
+  if (count_is_fixed) {
+    code_.add(s_mov_b32, turns_left, {Source::integer(choices_.below(most_turns))});
+  } else {
+    const Operand value = registers_.read_scalar(OperandType::B32);
+    registers_.discard_scc();
+    code_.add(s_and_b32, turns_left, {value, Source::integer(most_turns - 1)});
+  }
+
+  const std::size_t top = code_.here();
+  add_block(length - after_break, nesting.inner(count_is_fixed && after_break == 0));
+  std::optional<std::size_t> to_exit;
+  Registers::Set at_break;
+  if (after_break > 0) {
+    to_exit = add_uniform_branch();
+    at_break = registers_.unread();
+    add_block(after_break, nesting.inner());
+  }
+  registers_.checksum_unread();
+  registers_.discard_scc();
+  code_.add(s_sub_u32, turns_left, {turns_left, Source::integer(1)});
+  code_.branch_back(s_cbranch_scc0, top);
+
+  if (to_exit) code_.land(*to_exit);
+  registers_.join(at_break);
+}
+
+}  // namespace lockstep::fuzz

@@ -1,0 +1,81 @@
+#include "fuzz/programs/opcode_families.hpp"
+
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+namespace lockstep::fuzz {
+namespace {
+
+bool matches(std::string_view pattern, std::string_view mnemonic) {
+  const std::size_t star = pattern.find('*');
+  if (star == std::string_view::npos) return pattern == mnemonic;
+  return mnemonic.starts_with(pattern.substr(0, star)) && mnemonic.substr(star).ends_with(pattern.substr(star + 1));
+}
+
+// Each pattern is a mnemonic, in which one * may stand for any text.
+std::vector<rdna::Opcode> opcodes(const char* patterns) {
+  std::vector<rdna::Opcode> found;
+  std::istringstream text(patterns);
+  for (std::string pattern; text >> pattern;) {
+    const std::size_t before = found.size();
+    for (const rdna::OpcodeInfo& row : rdna::all_opcodes()) {
+      if (matches(pattern, row.mnemonic)) found.push_back(row.opcode);
+    }
+    if (found.size() == before) throw std::logic_error("no opcode is called " + pattern);
+  }
+  return found;
+}
+
+}  // namespace
+
+// Approximate instructions (v_rcp_f32 and kin) stay out: a chain would magnify an error that hardware allows.
+std::span<const OpcodeFamily> opcode_families() {
+  // clang-format off
+  static const OpcodeFamily families[] = {
+    {80, opcodes("v_mov_b32 v_add_nc_u32 v_sub_nc_u32 v_subrev_nc_u32 v_add_nc_i32 v_sub_nc_i32 v_add3_u32 "
+                 "v_lshl_add_u32 v_add_lshl_u32 v_xad_u32")},
+    {50, opcodes("v_and_b32 v_or_b32 v_xor_b32 v_xnor_b32 v_not_b32 v_or3_b32 v_xor3_b32 v_and_or_b32 v_lshl_or_b32 "
+                 "v_lshlrev_b32 v_lshrrev_b32 v_ashrrev_i32")},
+    {40, opcodes("v_bfe_* v_bfi_b32 v_bfm_b32 v_bfrev_b32 v_align* v_perm_b32 v_ffb* v_bcnt_u32_b32")},
+    {40, opcodes("v_mul_lo_u32 v_mul_hi_* v_mul_i32_i24 v_mul_u32_u24 v_mad_i32_i24 v_mad_u32_u24")},
+    {30, opcodes("v_min*_i32 v_min*_u32 v_max*_i32 v_max*_u32 v_med3_i32 v_med3_u32")},
+    {40, opcodes("v_*_co_u32 v_*_co_ci_u32")},
+    {20, opcodes("v_lshlrev_b64 v_lshrrev_b64 v_ashrrev_i64 v_mad_u64_u32 v_mad_i64_i32")},
+    {10, opcodes("v_cmp_*_i64 v_cmp_*_u64")},
+    {30, opcodes("v_cmp_*_i32 v_cmp_*_u32")},
+    {30, opcodes("v_cmp_*_f32")},
+    {50, opcodes("v_cndmask_b32")},
+    {60, opcodes("v_add_f32 v_sub_f32 v_subrev_f32 v_mul_f32")},
+    {40, opcodes("v_mad_f32 v_mac_f32 v_madak_f32 v_madmk_f32")},
+    {25, opcodes("v_fma_f32 v_fmac_f32 v_fmaak_f32 v_fmamk_f32")},
+    {15, opcodes("v_*_legacy_f32")},
+    {30, opcodes("v_min*_f32 v_max*_f32 v_med3_f32")},
+    {25, opcodes("v_floor_f32 v_ceil_f32 v_trunc_f32 v_rndne_f32 v_fract_f32 v_ldexp_f32 v_frexp_*_f32")},
+    {30, opcodes("v_cvt_f32_i32 v_cvt_f32_u32 v_cvt_i32_f32 v_cvt_u32_f32 v_cvt_f32_ubyte*")},
+    {8,  opcodes("v_add_f64 v_mul_f64 v_fma_f64 v_min_f64 v_max_f64 v_cvt_f64_* v_cvt_*_f64")},
+    {8,  opcodes("v_add_f16 v_sub_f16 v_mul_f16 v_fma_f16 v_min_f16 v_max_f16 v_cvt_f16_f32 v_cvt_f32_f16")},
+    {50, opcodes("s_mov_b32 s_movk_i32 s_add* s_sub_* s_subb_u32 s_mul* s_min_* s_max_* s_abs* s_lshl*_add_u32")},
+    {40, opcodes("s_and_b32 s_or_b32 s_xor_b32 s_andn2_b32 s_orn2_b32 s_nand_b32 s_nor_b32 s_xnor_b32 s_not_b32 "
+                 "s_lshl_b32 s_lshr_b32 s_ashr_i32")},
+    {25, opcodes("s_mov_b64 s_and_b64 s_or_b64 s_xor_b64 s_andn2_b64 s_orn2_b64 s_nand_b64 s_nor_b64 s_xnor_b64 "
+                 "s_not_b64 s_lshl_b64 s_lshr_b64 s_ashr_i64")},
+    {25, opcodes("s_bfe_* s_bfm_* s_brev_* s_bcnt* s_ff* s_flbit_* s_sext_* s_bitset* s_pack_*")},
+    {20, opcodes("s_cmp* s_bitcmp*")},
+    {30, opcodes("s_cselect_* s_cmov*")},
+  };
+  // clang-format on
+  return families;
+}
+
+std::span<const rdna::Opcode> vector_conditions() {
+  static const auto list = opcodes("v_cmp_l*32 v_cmp_g*32 v_cmp_nl*_f32 v_cmp_ng*_f32");
+  return list;
+}
+
+std::span<const rdna::Opcode> scalar_conditions() {
+  static const auto list = opcodes("s_cmp_l*32 s_cmp_g* s_bitcmp*");
+  return list;
+}
+
+}  // namespace lockstep::fuzz
