@@ -16,7 +16,7 @@ constexpr u64 work_per_instruction = 4;
 constexpr u64 work_per_lane_launched = 4;
 
 // Fuel for each wave alone would let a huge grid, or many waves in a barrier loop, run for hours. So the whole
-// dispatch may do about as much as one wave64 could, and never less than with the default fuel.
+// dispatch may do about as much as one wave64 of integer code could, and never less than with the default fuel.
 u64 work_limit(const Options& options) {
   constexpr u64 most_fuel = u64{1} << 27;  // keeps the clock within 32 bits
   return std::clamp(options.fuel, Options{}.fuel, most_fuel) * (max_lanes + work_per_instruction);

@@ -1,5 +1,6 @@
-// Every operation settles its special operands, works out the result in 128 bits, and rounds it once. Bits that do not
-// fit are ORed into the lowest one, which lies far enough below the last kept bit to decide only ties and inexactness.
+// Every operation settles its special operands, works out the result in 64 or 128 bits, and rounds it once. Bits that
+// do not fit are ORed into the lowest one, which lies far enough below the last kept bit to decide only ties and
+// inexactness.
 #include "oracles/interpreter/soft_float.hpp"
 
 #include <algorithm>
@@ -8,19 +9,26 @@
 namespace lockstep::interp::soft {
 namespace {
 
+template <class Word>
+constexpr int word_bits = sizeof(Word) * 8;
+
+int top_bit(u64 x) { return 63 - std::countl_zero(x); }
+
 int top_bit(u128 x) {
   const auto high = static_cast<u64>(x >> 64);
-  return high != 0 ? 127 - std::countl_zero(high) : 63 - std::countl_zero(static_cast<u64>(x));
+  return high != 0 ? 64 + top_bit(high) : top_bit(static_cast<u64>(x));
 }
 
-u128 shift_right_sticky(u128 x, int count) {
-  if (count >= 128) return x != 0;
-  const u128 kept = x >> count;
+template <class Word>
+Word shift_right_sticky(Word x, int count) {
+  if (count >= word_bits<Word>) return x != 0;
+  const Word kept = x >> count;
   return kept | (kept << count != x);
 }
 
 // The same non-zero number with its leading bit at `position`.
-Exact normalize(Exact x, int position) {
+template <class Word>
+Number<Word> normalize(Number<Word> x, int position) {
   const int excess = top_bit(x.significand) - position;
   x.significand = excess > 0 ? shift_right_sticky(x.significand, excess) : x.significand << -excess;
   x.exponent += excess;
@@ -42,9 +50,74 @@ u64 overflow(const Env& env, bool negative) {
   return infinite && !env.saturate ? env.infinity : env.largest();
 }
 
-Exact product(const Exact& x, const Exact& y) {
-  return {x.negative != y.negative, x.exponent + y.exponent,
-          u128{static_cast<u64>(x.significand)} * static_cast<u64>(y.significand)};
+template <class Word>
+Number<Word> unpack_as(const Env& env, u64 finite) {
+  const int biased = env.exponent_field(finite);
+  const u64 hidden = u64{biased != 0} << env.fraction_bits;
+  return {env.is_negative(finite), std::max(biased, 1) - env.bias - static_cast<int>(env.fraction_bits),
+          (finite & low_mask(env.fraction_bits)) | hidden};
+}
+
+template <class Word>
+u64 round_number(const Env& env, const Number<Word>& x) {
+  const u64 sign = x.negative ? env.sign : 0;
+  if (x.significand == 0) return sign;
+  constexpr int leading = 61;
+  const Number<Word> normal = normalize(x, leading);
+  const auto significand = static_cast<u64>(normal.significand);
+  const int biased = normal.exponent + leading + env.bias;
+  const int dropped = leading - static_cast<int>(env.fraction_bits);
+  if (biased > 2 * env.bias) return sign | overflow(env, x.negative);
+  if (biased < 1 && env.keep_results) {
+    return sign | shift_right_rounded(significand, dropped + 1 - biased, x.negative, env.rounding);
+  }
+  if (biased < 0) return sign;
+  // The hidden bit adds one to the exponent field, and a carry out of the rounding adds another.
+  const u64 hidden = u64{1} << env.fraction_bits;
+  const u64 rounded = shift_right_rounded(significand, dropped, x.negative, env.rounding);
+  const u64 magnitude = (static_cast<u64>(biased) << env.fraction_bits) + rounded - hidden;
+  if (magnitude < hidden) return sign;
+  return sign | (magnitude == env.infinity ? overflow(env, x.negative) : magnitude);
+}
+
+template <class Word>
+Number<Word> sum_of(Number<Word> x, Number<Word> y, Rounding rounding) {
+  const Number<Word> cancelled{rounding == Rounding::Down, 0, 0};
+  if (x.significand == 0 && y.significand == 0) return x.negative == y.negative ? x : cancelled;
+  if (x.significand == 0) return y;
+  if (y.significand == 0) return x;
+  x = normalize(x, word_bits<Word> - 3);
+  y = normalize(y, word_bits<Word> - 3);
+  if (x.exponent < y.exponent || (x.exponent == y.exponent && x.significand < y.significand)) std::swap(x, y);
+  const Word aligned = shift_right_sticky(y.significand, x.exponent - y.exponent);
+  x.significand = x.negative == y.negative ? x.significand + aligned : x.significand - aligned;
+  return x.significand == 0 ? cancelled : x;
+}
+
+template <class Word>
+Number<Word> product(const Env& env, u64 a, u64 b) {
+  const Number<u64> x = unpack_as<u64>(env, a);
+  const Number<u64> y = unpack_as<u64>(env, b);
+  return {x.negative != y.negative, x.exponent + y.exponent, Word{x.significand} * y.significand};
+}
+
+// The three common operations on finite operands. All but the products of f64 fit in 64 bits, which is much faster.
+bool is_narrow(const Env& env) { return env.fraction_bits <= 23; }
+
+[[gnu::flatten]] u64 rounded_sum(const Env& env, u64 a, u64 b) {
+  return round_number(env, sum_of(unpack_as<u64>(env, a), unpack_as<u64>(env, b), env.rounding));
+}
+
+template <class Word>
+[[gnu::flatten]] u64 rounded_product(const Env& env, u64 a, u64 b) {
+  return round_number(env, product<Word>(env, a, b));
+}
+
+template <class Word>
+[[gnu::flatten]] u64 rounded_fma(const Env& in, const Env& out, u64 a, u64 b, u64 c, int scale) {
+  Number<Word> result = sum_of(product<Word>(in, a, b), unpack_as<Word>(in, c), out.rounding);
+  result.exponent += scale;
+  return round_number(out, result);
 }
 
 bool is_finite(const Env& env, u64 x) { return env.magnitude(x) < env.infinity; }
@@ -125,33 +198,9 @@ Env Env::with_denormals(bool inputs, bool results) const {
   return changed;
 }
 
-Exact unpack(const Env& env, u64 finite) {
-  const int biased = env.exponent_field(finite);
-  const u64 hidden = u64{biased != 0} << env.fraction_bits;
-  return {env.is_negative(finite), std::max(biased, 1) - env.bias - static_cast<int>(env.fraction_bits),
-          (finite & low_mask(env.fraction_bits)) | hidden};
-}
-
-u64 round(const Env& env, const Exact& x) {
-  const u64 sign = x.negative ? env.sign : 0;
-  if (x.significand == 0) return sign;
-  constexpr int leading = 61;
-  const Exact normal = normalize(x, leading);
-  const auto significand = static_cast<u64>(normal.significand);
-  const int biased = normal.exponent + leading + env.bias;
-  const int dropped = leading - static_cast<int>(env.fraction_bits);
-  if (biased > 2 * env.bias) return sign | overflow(env, x.negative);
-  if (biased < 1 && env.keep_results) {
-    return sign | shift_right_rounded(significand, dropped + 1 - biased, x.negative, env.rounding);
-  }
-  if (biased < 0) return sign;
-  // The hidden bit adds one to the exponent field, and a carry out of the rounding adds another.
-  const u64 hidden = u64{1} << env.fraction_bits;
-  const u64 rounded = shift_right_rounded(significand, dropped, x.negative, env.rounding);
-  const u64 magnitude = (static_cast<u64>(biased) << env.fraction_bits) + rounded - hidden;
-  if (magnitude < hidden) return sign;
-  return sign | (magnitude == env.infinity ? overflow(env, x.negative) : magnitude);
-}
+Exact unpack(const Env& env, u64 finite) { return unpack_as<u128>(env, finite); }
+u64 round(const Env& env, const Exact& x) { return round_number(env, x); }
+Exact sum(const Exact& x, const Exact& y, Rounding rounding) { return sum_of(x, y, rounding); }
 
 i64 round_to_integer(const Exact& x, Rounding rounding) {
   if (x.significand == 0) return 0;
@@ -162,29 +211,16 @@ i64 round_to_integer(const Exact& x, Rounding rounding) {
   return x.negative ? -static_cast<i64>(magnitude) : static_cast<i64>(magnitude);
 }
 
-Exact sum(Exact x, Exact y, Rounding rounding) {
-  const Exact cancelled{rounding == Rounding::Down, 0, 0};
-  if (x.significand == 0 && y.significand == 0) return x.negative == y.negative ? x : cancelled;
-  if (x.significand == 0) return y;
-  if (y.significand == 0) return x;
-  x = normalize(x, 125);
-  y = normalize(y, 125);
-  if (x.exponent < y.exponent || (x.exponent == y.exponent && x.significand < y.significand)) std::swap(x, y);
-  const u128 aligned = shift_right_sticky(y.significand, x.exponent - y.exponent);
-  x.significand = x.negative == y.negative ? x.significand + aligned : x.significand - aligned;
-  return x.significand == 0 ? cancelled : x;
-}
-
 u64 add(const Env& env, u64 a, u64 b) {
   if (!is_finite(env, a) || !is_finite(env, b)) return special_sum(env, a, b);
-  return round(env, sum(unpack(env, env.input(a)), unpack(env, env.input(b)), env.rounding));
+  return rounded_sum(env, env.input(a), env.input(b));
 }
 
 u64 multiply(const Env& env, u64 a, u64 b) {
   a = env.input(a);
   b = env.input(b);
   if (!is_finite(env, a) || !is_finite(env, b)) return special_product(env, a, b);
-  return round(env, product(unpack(env, a), unpack(env, b)));
+  return is_narrow(env) ? rounded_product<u64>(env, a, b) : rounded_product<u128>(env, a, b);
 }
 
 u64 fma(const Env& in, const Env& out, u64 a, u64 b, u64 c, int scale) {
@@ -192,9 +228,8 @@ u64 fma(const Env& in, const Env& out, u64 a, u64 b, u64 c, int scale) {
   b = in.input(b);
   if (!is_finite(in, a) || !is_finite(in, b)) return convert(in, out, special_sum(in, special_product(in, a, b), c));
   if (!is_finite(in, c)) return convert(in, out, c);
-  Exact result = sum(product(unpack(in, a), unpack(in, b)), unpack(in, in.input(c)), out.rounding);
-  result.exponent += scale;
-  return round(out, result);
+  c = in.input(c);
+  return is_narrow(in) ? rounded_fma<u64>(in, out, a, b, c, scale) : rounded_fma<u128>(in, out, a, b, c, scale);
 }
 
 u64 ldexp(const Env& env, u64 x, i64 exponent) {

@@ -45,18 +45,20 @@ struct Env {
 };
 
 // The number significand * 2^exponent.
-struct Exact {
+template <class Word>
+struct Number {
   bool negative = false;
   int exponent = 0;
-  u128 significand = 0;
+  Word significand = 0;
 };
+using Exact = Number<u128>;
 
 Exact unpack(const Env& env, u64 finite);
 // Where results flush, tininess is detected after rounding.
 u64 round(const Env& env, const Exact& x);
 // Magnitudes from 2^62 on saturate there.
 i64 round_to_integer(const Exact& x, Rounding rounding);
-Exact sum(Exact x, Exact y, Rounding rounding);
+Exact sum(const Exact& x, const Exact& y, Rounding rounding);
 
 u64 add(const Env& env, u64 a, u64 b);
 u64 multiply(const Env& env, u64 a, u64 b);

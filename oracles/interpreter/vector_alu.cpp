@@ -11,6 +11,9 @@ namespace {
 
 using rdna::Extension;
 
+constexpr u64 work_per_float = 3;
+constexpr u64 work_per_open_lane = 2;
+
 // Left uninitialised: only the lanes of the wave are filled and read.
 struct Column {
   std::array<u64, max_lanes> value;
@@ -68,7 +71,8 @@ class VectorAlu {
         result_type_(packed_ ? half_of(step.info->result) : step.info->result),
         width_(wave.width(result_type_)) {}
 
-  void run() {
+  // Gives the work done.
+  u64 run() {
     check_result_modifiers();
     Column result;
     evaluate(false, result);
@@ -83,6 +87,7 @@ class VectorAlu {
     // Nothing says what the mask holds for an active lane that DPP switched off.
     flags_.open |= active_ & ~writing_;
     if ((step_.info->effects & rdna::WritesMask) != 0) wave_.set_scalar(step_.sdst, lanes_, flags_);
+    return work_;
   }
 
  private:
@@ -198,6 +203,8 @@ class VectorAlu {
     const Marked vcc = semantics_.has(TakesVcc) ? wave_.mask(rdna::operand::vcc_lo) : Marked{};
     const Function function = semantics_.function;
     Lane lane = first_lane();
+    const bool floats = is_float(source_type(0)) || is_float(result_type_);
+    work_ += lanes_ * (floats && semantics_.spread != Spread::Bitwise ? work_per_float : 1);
     Marked flags;
     for (const unsigned i : SetBits{writing_}) {
       lane.a = a.value[i];
@@ -208,6 +215,7 @@ class VectorAlu {
       result.open[i] = 0;
       if ((a.open[i] | b.open[i] | c.open[i]) != 0) {
         const OpenResult open = spread_open_bits(semantics_, lane, {a.open[i], b.open[i], c.open[i]});
+        work_ += work_per_open_lane;
         result.open[i] = open.bits;
         flags.open |= u64{open.flag} << i;
       }
@@ -273,14 +281,14 @@ class VectorAlu {
   bool packed_;
   OperandType result_type_;  // of one half, if packed
   unsigned width_;
+  u64 work_ = 0;
   Marked flags_;  // zero for inactive lanes
 };
 
 }  // namespace
 
 void run_vector_alu(Dispatch& dispatch, Wave& wave, const Step& step) {
-  dispatch.progress.work += wave.size;
-  VectorAlu(wave, step).run();
+  dispatch.progress.work += VectorAlu(wave, step).run();
 }
 
 }  // namespace lockstep::interp
