@@ -89,7 +89,7 @@ Expr round_half_up(const FloatType& type, Expr x) {
 
 Expr fractional_part(const FloatType& type, Expr x) {
   const Expr difference = add(type, x, type.negated(round_to_integral(type, Rounding::Down, x)));
-  return select(type.is_finite(x), umin(type.magnitude(difference), type.one() - 1), difference);
+  return select(eq(difference, type.one()), type.one() - 1, difference);
 }
 
 Expr frexp_mantissa(const FloatType& type, Expr x) {

@@ -5,13 +5,16 @@
 // What an instruction does to its rounded result.
 namespace lockstep::translate::floats {
 
-// omod 1 doubles, 2 quadruples and 3 halves. Any zero becomes +0, but an underflow keeps its sign.
+// omod 1 doubles, 2 quadruples and 3 halves, flushing the result. A zero becomes +0, but an underflow keeps its sign.
+// x may be a denormal that min, max or div_fixup passed on; it is read as any input is.
 inline Expr output_scaled(const FloatType& type, Expr x, unsigned omod) {
-  const Expr magnitude = type.magnitude(x);
-  const Expr scaled = omod == 3
-                          ? select(ult(magnitude, 2 * type.min_normal()), 0, magnitude - type.min_normal())
-                          : umin(magnitude + omod * type.min_normal(), overflow_magnitude(type, type.is_negative(x)));
-  return select(type.is_tiny(x), 0, select(type.is_finite(x), scaled | type.sign(x), x));
+  const auto doubled = [&](Expr bits) { return bits + umin(bits, type.min_normal()); };
+  const Expr magnitude = type.magnitude(type.flushed_input(x));
+  const Expr scaled = omod == 3 ? magnitude - umin(magnitude, type.min_normal())
+                                : umin(doubled(omod == 2 ? doubled(magnitude) : magnitude),
+                                       overflow_magnitude(type, type.is_negative(x)));
+  const Expr flushed = select(ult(scaled, type.min_normal()), 0, scaled) | type.sign(x);
+  return select(eq(type.magnitude(x), 0), 0, select(type.is_finite(x), flushed, x));
 }
 
 // To [+0, 1].
