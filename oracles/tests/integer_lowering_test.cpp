@@ -7,6 +7,7 @@
 #include "gpu_exec/vulkan_host.hpp"
 #include "oracles/case/probe.hpp"
 #include "oracles/checks/execution.hpp"
+#include "recompiler/rdna/assembly.hpp"
 #include "recompiler/rdna/opcode.hpp"
 #include "recompiler/support/random.hpp"
 
@@ -98,8 +99,12 @@ class IntegerLowering : public testing::Test {
     replace_all(body, ".mask", wide ? "_b64" : "_b32");
     const auto program = probe_from_rows(body, edge_rows(), {.wave_size = wave_size, .lds_bytes = 8192});
     ASSERT_TRUE(program) << program.error().message << "\n" << body;
-    const Verdict verdict = check_execution(*program, *host_);
-    EXPECT_TRUE(verdict.agrees()) << "wave" << wave_size << ": " << verdict.explanation;
+    expect_agreement(*program);
+  }
+
+  void expect_agreement(const ProgramCase& program) {
+    const Verdict verdict = check_execution(program, *host_);
+    EXPECT_TRUE(verdict.agrees()) << "wave" << program.shader.launch.wave_size << ": " << verdict.explanation;
   }
 
   // Packs as many snippets into each probe as it has results.
@@ -388,6 +393,36 @@ TEST_F(IntegerLowering, LocalDataShare) {
                         2});
   }
   expect_agreement(snippets, vector_body);
+}
+
+// Groups of 5 x 3 x 7 threads, so that the last wave is partial. Each thread stores its ids and the group-size word.
+TEST_F(IntegerLowering, LaunchState) {
+  constexpr std::string_view text = R"(
+    s_lshl1_add_u32 s8, s4, s3
+    s_lshl1_add_u32 s8, s8, s2
+    v_mad_u32_u24 v4, s8, 7, v2
+    v_mad_u32_u24 v4, v4, 3, v1
+    v_mad_u32_u24 v4, v4, 5, v0
+    v_lshlrev_b32 v4, 4, v4
+    v_and_b32_e64 v3, s5, 0x80000fff
+    global_store_dwordx4 v4, v[0:3], s[0:1]
+    s_endpgm)";
+  for (const unsigned wave_size : {32, 64}) {
+    const auto code = rdna::assemble(text, wave_size);
+    ASSERT_TRUE(code) << code.error().message;
+    ProgramCase program;
+    program.shader.code = *code;
+    program.shader.launch = {.wave_size = wave_size,
+                             .threads = {5, 3, 7},
+                             .groups = {2, 2, 3},
+                             .user_sgprs = {0x1000, 0},
+                             .group_id = {true, true, true},
+                             .group_size_word = true,
+                             .thread_id_components = 3};
+    program.shader.regions = {{"output", 0x1000, 0x8000}};
+    program.inputs = {{.contents = {{.fill = 0xeeeeeeee}}}};
+    expect_agreement(program);
+  }
 }
 
 }  // namespace

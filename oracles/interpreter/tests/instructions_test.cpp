@@ -147,7 +147,8 @@ TEST(Instructions, Memory) {
        {"v_mov_b32 v2, 50\nbuffer_atomic_add v2, v1, s[0:3], 0 offen", 50, 3},
        {"buffer_load_dword v2, v1, s[0:3], 0 offen", 15, 15},
        {"buffer_load_dword v2, v1, s[0:3], 0 offen", 0, 16},
-       {"buffer_load_dword v2, v1, s[0:3], 8 offen", 17, 15},
+       {"buffer_load_dword v2, v1, s[0:3], 8 offen", 15, 13},
+       {"buffer_load_dword v2, v1, s[0:3], 8 offen", 0, 14},
        {"buffer_store_dword v1, v1, s[0:3], 0 offen\nglobal_load_dword v2, v1, s[0:1]", 16, 16},
        {structured +
             "s_bitset0_b32 s3, 29\nbuffer_load_dword v2, v[0:1], s[0:3], 0 idxen offen offset:8\ns_mov_b32 s1, 2",
