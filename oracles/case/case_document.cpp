@@ -94,6 +94,10 @@ std::optional<Run> parse_run(std::string_view token) {
 
 std::ptrdiff_t count_line_ends(std::string_view text) { return std::ranges::count(text, '\n'); }
 
+bool is_control_code(char letter) {
+  return static_cast<unsigned char>(letter) < ' ' && blanks.find(letter) == std::string_view::npos;
+}
+
 Status refuse_known_binary(std::string_view text) {
   if (text.starts_with("\x03\x02\x23\x07")) return bad_input("this is a SPIR-V module, not a case file");
   if (text.starts_with("\177ELF")) return bad_input("this is an ELF file, such as a code object, not a case file");
@@ -117,7 +121,8 @@ Status refuse_deep_keys(std::string_view text) {
 
 Result<toml::table> parse_toml(std::string_view text) {
   LOCKSTEP_TRY(refuse_known_binary(text));
-  if (text.find('\0') != std::string_view::npos) return bad_input("this is a binary file, not a case file");
+  if (std::ranges::any_of(text.substr(0, 256), is_control_code))
+    return bad_input("this is a binary file, not a case file");
   if (text.find_first_not_of(blanks) == std::string_view::npos) return bad_input("the case file is empty");
   LOCKSTEP_TRY(refuse_deep_keys(text));
   try {
