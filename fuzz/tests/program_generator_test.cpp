@@ -75,14 +75,16 @@ TEST(ProgramGenerator, ProgramsCompileToValidModules) {
 TEST(ProgramGenerator, LlvmAcceptsEveryInstruction) {
   for (std::uint64_t index = 0; index < 100; ++index) {
     const Shader shader = program_number(index).shader;
-    const auto lines = rdna::disassemble(shader.code, shader.launch.wave_size);
-    ASSERT_TRUE(lines) << lines.error().message;
-    for (const rdna::AssemblyLine& line : *lines) {
-      if (!line.text.starts_with(".long")) continue;
-      // Text cannot say that a value which has an inline form was encoded as a literal.
-      const auto instruction = rdna::decode(shader.code, line.index);
-      EXPECT_GT(std::ranges::count(instruction->src, rdna::operand::literal), 0) << index << ": " << line.text;
+    Words code;
+    for (rdna::Instruction instruction : instructions_of(shader.code)) {
+      // LLVM's text cannot give a literal that has an inline form, nor every swizzle pattern.
+      instruction.literal = 0x1234;
+      if (instruction.opcode == rdna::Opcode::ds_swizzle_b32) instruction.memory.offset = 0x8000;
+      ASSERT_TRUE(rdna::encode(instruction, code));
     }
+    const auto lines = rdna::disassemble(code, shader.launch.wave_size);
+    ASSERT_TRUE(lines) << lines.error().message;
+    for (const rdna::AssemblyLine& line : *lines) EXPECT_FALSE(line.text.starts_with(".long")) << index << line.text;
   }
 }
 
