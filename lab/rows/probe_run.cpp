@@ -29,9 +29,8 @@ ProbeOutput ProbeRunner::run(const ProgramCase& probe) {
 }
 
 ProbeOutput ProbeRunner::run_recompiled(const ProgramCase& probe, const interp::Outcome& truth) {
-  if (auto reason = loop_cap_in_reach(*host_, truth)) return {Verdict::inconclusive(std::move(*reason))};
-  const Execution execution =
-      compile_and_execute(probe.shader, {initial_memory(probe.shader, probe.inputs.front())}, *subject_, *host_);
+  const Execution execution = compile_and_execute(probe.shader, {initial_memory(probe.shader, probe.inputs.front())},
+                                                  truth.control_steps, *subject_, *host_);
   if (execution.failure) return {*execution.failure};
   return {Verdict::agree(), to_words(execution.memories.front()[probe_output_region]), truth.open[probe_output_region]};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "oracles/checks/well_formed.hpp"
+#include "recompiler/spirv/module.hpp"
 #include "recompiler/spirv/tools.hpp"
 
 namespace lockstep {
@@ -37,6 +38,21 @@ Verdict unfinished(const RunResult& run, const CompiledShader& compiled, const H
   }
 }
 
+// Lavapipe 22 has one budget for all loops, and charges a loop for being passed over too. So each turn of any loop,
+// which takes a guest branch or barrier, may cost one iteration of every loop in the module.
+std::optional<Verdict> loop_cap_in_reach(const Host& host, const Words& words, std::uint64_t control_steps) {
+  const std::optional<std::uint64_t> cap = host.loop_cap();
+  if (!cap) return std::nullopt;
+  const auto module = spirv::Module::parse(words);
+  if (!module) return invalidity(words);
+  std::uint64_t loops = 0;
+  for (const spirv::Instruction& instruction : *module) loops += instruction.opcode == spv::Op::OpLoopMerge ? 1 : 0;
+  if (loops * (control_steps + 1) < *cap) return std::nullopt;
+  return Verdict::inconclusive(
+      fmt::format("{} silently leaves loops after {} iterations, and this run of {} branches could reach that",
+                  host.name(), *cap, control_steps));
+}
+
 spirv::Buffers place(const Memory& memory, const CompiledShader& compiled) {
   spirv::Buffers buffers;
   for (const std::uint64_t size : compiled.buffer_sizes) buffers.emplace_back(size);
@@ -62,13 +78,14 @@ std::optional<Verdict> invalidity(const Words& module) {
   return Verdict::mismatch("invalid-module", "the subject's SPIR-V is invalid: " + valid.error().message);
 }
 
-Execution compile_and_execute(const Shader& shader, std::vector<Memory> inputs, Subject& subject, Host& host,
-                              const ExecutionOptions& options) {
+Execution compile_and_execute(const Shader& shader, std::vector<Memory> inputs, std::uint64_t control_steps,
+                              Subject& subject, Host& host, const ExecutionOptions& options) {
   auto compiled = subject.compile(shader, options.target.value_or(host.target()));
   if (!compiled) return {refusal(shader, compiled.error())};
   if (options.validate) {
     if (auto invalid = invalidity(compiled->module)) return {std::move(invalid)};
   }
+  if (auto capped = loop_cap_in_reach(host, compiled->module, control_steps)) return {std::move(capped)};
 
   std::vector<spirv::Buffers> staged;
   for (const Memory& memory : inputs) staged.push_back(place(memory, *compiled));
@@ -79,15 +96,6 @@ Execution compile_and_execute(const Shader& shader, std::vector<Memory> inputs, 
   }
   for (std::size_t input = 0; input < inputs.size(); ++input) read_back(run.outputs[input], *compiled, inputs[input]);
   return {std::nullopt, std::move(compiled->module), std::move(inputs)};
-}
-
-std::optional<std::string> loop_cap_in_reach(const Host& host, const interp::Outcome& truth) {
-  // A guest branch or barrier may cost a host iteration in each of the loops that enclose it.
-  const std::uint64_t host_iterations = 4 * truth.control_steps + 64;
-  const std::optional<std::uint64_t> cap = host.loop_cap();
-  if (!cap || host_iterations < *cap) return std::nullopt;
-  return fmt::format("{} silently leaves loops after {} iterations, and {} branches and barriers could reach that",
-                     host.name(), *cap, truth.control_steps);
 }
 
 }  // namespace lockstep

@@ -17,7 +17,8 @@ bool shows_something(const Shader& shader, const InputSet& input, const interp::
   const Memory before = initial_memory(shader, input);
   for (std::size_t region = 0; region < before.size(); ++region) {
     for (std::size_t offset = 0; offset < before[region].size(); offset += 4) {
-      const auto change = load<std::uint32_t>(before[region], offset) ^ load<std::uint32_t>(truth.memory[region], offset);
+      const auto change =
+          load<std::uint32_t>(before[region], offset) ^ load<std::uint32_t>(truth.memory[region], offset);
       if ((change & ~truth.open[region][offset / 4]) != 0) return true;
     }
   }
@@ -53,20 +54,21 @@ Verdict check_execution(const ProgramCase& program, const Truth& truth, Subject&
   std::optional<Verdict> undecided;
   std::vector<std::size_t> inputs;
   std::vector<Memory> memories;
+  std::uint64_t control_steps = 0;
   for (std::size_t input = 0; input < program.inputs.size(); ++input) {
     const interp::Outcome& outcome = truth.outcomes[input];
     if (outcome.ending != interp::Ending::Finished) {
       undecided = without_answer(outcome);
-    } else if (auto reason = loop_cap_in_reach(host, outcome)) {
-      undecided = Verdict::inconclusive(std::move(*reason));
     } else {
+      control_steps = std::max(control_steps, outcome.control_steps);
       inputs.push_back(input);
       memories.push_back(initial_memory(program.shader, program.inputs[input]));
     }
   }
   if (inputs.empty()) return undecided.value_or(Verdict::inconclusive("the case has no input"));
 
-  const Execution execution = compile_and_execute(program.shader, std::move(memories), subject, host, options);
+  const Execution execution =
+      compile_and_execute(program.shader, std::move(memories), control_steps, subject, host, options);
   if (execution.failure) return *execution.failure;
   Verdict verdict = judge(program, truth, inputs, execution.memories);
   if (verdict.agrees()) return undecided.value_or(verdict);

@@ -1,6 +1,9 @@
+#include <sstream>
+
 #include <nlohmann/json.hpp>
 
 #include "lab/cli/tests/program.hpp"
+#include "oracles/tests/hardware_rows.hpp"
 
 namespace lockstep::cli {
 namespace {
@@ -20,6 +23,29 @@ TEST_P(OnEachHost, RowsPrintsOneLineForEachRow) {
   write("rows.txt", "0x3f800000 0x40000000 0 0\n\n1 1 0 0\n");
   EXPECT_EQ(shell(rows("--outs 2")).out, "40400000 00000000\n00000000 00000001\n");
   EXPECT_EQ(shell(rows("--outs 1 --denorm32 3 --wave64")).out, "40400000\n00000002\n");
+}
+
+TEST_P(OnEachHost, RowsMeasuredOnHardwareMatch) {
+  const std::vector<HardwareRows> sets = load_hardware_rows();
+  if (sets.empty()) GTEST_SKIP() << "LOCKSTEP_EXTRA_DATA has no hardware-rows folder";
+  for (const HardwareRows& set : sets) {
+    // These need exp, log, sin and cos, which are not implemented.
+    if (set.name.ends_with("-transcendental")) continue;
+    std::string text;
+    for (const Row& row : set.rows) text += fmt::format("{} {} {} {}\n", row[0], row[1], row[2], row[3]);
+    write("rows.txt", text);
+    write("body.s", set.body);
+    const FloatMode& mode = set.settings.mode;
+    const Finished run = shell(rows(fmt::format(
+        "--ieee {:d} --dx10-clamp {:d} --fp16-overflow {:d} --denorm32 {} --denorm16 {} --round32 {} --round16 {} {}",
+        mode.ieee, mode.dx10_clamp, mode.fp16_overflow, mode.denorm32, mode.denorm16, mode.round32, mode.round16,
+        set.settings.wave_size == 64 ? "--wave64" : "")));
+    Words output;
+    std::istringstream printed{run.out};
+    for (std::uint32_t word = 0; printed >> std::hex >> word;) output.push_back(word);
+    const bool whole = output.size() == 16 * set.rows.size();
+    EXPECT_EQ(whole ? set.differences(to_bytes(output)) : set.name + ": " + run.err + "no output", "");
+  }
 }
 
 TEST_P(OnEachHost, AnEndlessLoopIsUndecided) {
