@@ -66,7 +66,9 @@ Source Computations::scalar_or_constant(OperandType type, bool& literal_is_free)
   if (!choices_.one_in(2)) return registers_.read_scalar(type);
   if (literal_is_free && (is_float(type) || !is_wide(type)) && choices_.one_in(2)) {
     literal_is_free = false;
-    return literal(type);
+    // Assembly text cannot give a literal that has an inline form, and a finding should be readable.
+    const Source constant = literal(type);
+    return is_wide(type) ? constant : Source::integer(static_cast<std::int32_t>(constant.literal_bits));
   }
   const bool as_float = is_float(type) ? !choices_.one_in(5) : type == OperandType::B32 && choices_.one_in(10);
   if (as_float) return static_cast<Operand>(first_inline_float + choices_.below(inline_float_count));

@@ -52,7 +52,8 @@ void add_transfer(Choices& choices, CodeWriter& code, Direction direction, Opera
 void define_scalars(Choices& choices, CodeWriter& code) {
   code.add_memory(s_load_dwordx4, place::scalars, {.base = place::input_descriptor});
   code.wait_for_memory();
-  code.add(s_mov_b32, place::scalars + 4, {Source::literal(edge_value(choices, rdna::OperandType::B32))});
+  const auto constant = static_cast<std::int32_t>(edge_value(choices, rdna::OperandType::B32));
+  code.add(s_mov_b32, place::scalars + 4, {Source::integer(constant)});
   constexpr std::uint32_t wave_index_field = 6 << 16 | 6;
   code.add(s_bfe_u32, place::scalars + 5, {place::group_size_word, Source::literal(wave_index_field)});
   code.add(s_add_u32, place::scalars, {place::scalars, place::scalars + 5});

@@ -81,7 +81,8 @@ void Registers::note_read(Operand first, OperandType type) {
 }
 
 void Registers::overwrite(Operand first, OperandType type) {
-  for (Operand operand = first; operand < first + width_of(type); ++operand) {
+  const auto end = static_cast<Operand>(first + width_of(type));
+  for (Operand operand = first; operand < end; ++operand) {
     if (unread_[operand] || (unchecked_[operand] && choices_.one_in(plan_.checksum_odds))) checksum(operand);
     unread_.set(operand);
     unchecked_.set(operand);
