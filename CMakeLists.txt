@@ -5,6 +5,8 @@ option(LOCKSTEP_TESTS "Build the tests" ON)
 option(LOCKSTEP_WERROR "Treat warnings as errors" OFF)
 option(LOCKSTEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(LOCKSTEP_FUZZ "Build the libFuzzer targets" OFF)
+include(CMakeDependentOption)
+cmake_dependent_option(LOCKSTEP_BENCHMARKS "Offer the `benchmarks` target" ON LOCKSTEP_TESTS OFF)
 
 include(cmake/Flags.cmake)
 include(cmake/Dependencies.cmake)

@@ -16,6 +16,7 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lockstep)
 file(RELATIVE_PATH corpus ${PROJECT_BINARY_DIR}/share/lockstep ${PROJECT_SOURCE_DIR}/corpora/cases)
 file(CREATE_LINK ${corpus} ${PROJECT_BINARY_DIR}/share/lockstep/cases SYMBOLIC)
 
+lockstep_benchmarks(lockstep_lab)
 lockstep_tests(lockstep_lab nlohmann_json::nlohmann_json)
 if(TARGET lab_cli_tests)
   add_dependencies(lab_cli_tests lockstep lockstep-runner)

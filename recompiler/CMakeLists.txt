@@ -1,6 +1,7 @@
 lockstep_part(recompiler EXCLUDE generator
               PUBLIC fmt::fmt SPIRV-Headers::SPIRV-Headers
               PRIVATE SPIRV-Tools-opt SPIRV-Tools-static ${CMAKE_DL_LIBS})
+lockstep_benchmarks(lockstep_recompiler)
 lockstep_tests(lockstep_recompiler)
 
 # The tables of spirv/grammar.hpp come from the grammar files that are installed beside spirv.hpp11.

@@ -29,6 +29,13 @@ rdna::Instruction make_instruction(Opcode opcode, Operand dst, const Sources& so
   return instruction;
 }
 
+void add_descriptor(Words& user_sgprs, const Region& region) {
+  constexpr std::uint32_t raw_buffer = 0x31016fac;
+  user_sgprs.insert(user_sgprs.end(),
+                    {static_cast<std::uint32_t>(region.address), static_cast<std::uint32_t>(region.address >> 32),
+                     static_cast<std::uint32_t>(region.size), raw_buffer});
+}
+
 void CodeWriter::add(rdna::Instruction instruction) {
   if (rdna::encode(instruction, code_)) return;
   instruction.encoding = rdna::Format::Vop3;

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "recompiler/rdna/instruction.hpp"
+#include "recompiler/shader.hpp"
 #include "recompiler/support/bytes.hpp"
 
 namespace lockstep::fuzz {
@@ -22,6 +23,9 @@ using Sources = std::array<Source, 3>;
 
 // At most one of the sources may be a literal, or all with the same bits.
 rdna::Instruction make_instruction(rdna::Opcode opcode, rdna::Operand dst, const Sources& sources);
+
+// Raw 32-bit data with no stride, bounded by the region's size.
+void add_descriptor(Words& user_sgprs, const Region& region);
 
 // Machine code under construction. Places are word indices.
 class CodeWriter {

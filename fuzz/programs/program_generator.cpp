@@ -20,14 +20,6 @@ Operand nth(Operand first, std::size_t index) { return static_cast<Operand>(firs
 
 std::uint32_t thread_count(const Plan& plan) { return plan.launch.threads[0] * plan.launch.groups[0]; }
 
-// Raw 32-bit data with no stride, bounded by the region's size.
-void add_descriptor(Words& user_sgprs, const Region& region) {
-  constexpr std::uint32_t raw_buffer = 0x31016fac;
-  user_sgprs.insert(user_sgprs.end(),
-                    {static_cast<std::uint32_t>(region.address), static_cast<std::uint32_t>(region.address >> 32),
-                     static_cast<std::uint32_t>(region.size), raw_buffer});
-}
-
 enum class Direction : std::uint8_t { Load, Store };
 
 // Moves each thread's own words, by address or through the descriptor.
