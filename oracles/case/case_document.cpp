@@ -134,16 +134,13 @@ Result<toml::table> parse_toml(std::string_view text) {
   }
 }
 
-void check_format_and_kind(const CaseTable& root, std::string_view wanted_kind) {
+void check_format(const CaseTable& root) {
   if (!root.has("format")) root.fail("format", "is missing; a case file starts with `format = 1`");
   const std::uint64_t format = root.number("format", {1, UINT32_MAX}).value_or(case_format);
   if (format > case_format) {
     root.fail("format", fmt::format("is {}, but this Lockstep reads up to {}; use a newer one", format, case_format));
   }
   root.require("kind");
-  if (const auto kind = root.text("kind"); kind && *kind != wanted_kind) {
-    root.fail("kind", fmt::format(R"(is "{}", but a case of kind "{}" is needed here)", *kind, wanted_kind));
-  }
 }
 
 }  // namespace
@@ -264,13 +261,22 @@ int CaseTable::first_line_of_text(std::string_view key) const {
   return static_cast<int>(std::max<std::ptrdiff_t>(line, node->source().begin.line));
 }
 
-Result<CaseDocument> CaseDocument::parse(std::string_view text, std::string_view kind) {
+Result<CaseDocument> CaseDocument::parse(std::string_view text) {
   CaseDocument document;
   document.state_ = std::make_shared<State>();
   State& state = *document.state_;
   LOCKSTEP_ASSIGN(state.root, parse_toml(text));
-  check_format_and_kind(state.open(state.root, ""), kind);
+  check_format(state.open(state.root, ""));
   if (state.first_error) return *state.first_error;
+  return document;
+}
+
+Result<CaseDocument> CaseDocument::parse(std::string_view text, std::string_view kind) {
+  LOCKSTEP_ASSIGN(CaseDocument document, parse(text));
+  if (const auto found = document.root().text("kind"); found && *found != kind) {
+    document.root().fail("kind", fmt::format(R"(is "{}", but a case of kind "{}" is needed here)", *found, kind));
+  }
+  LOCKSTEP_TRY(document.first_error());
   return document;
 }
 
@@ -284,6 +290,10 @@ Status CaseDocument::status() const {
                        table.path_of(key.str()), listed(table.known_keys));
     }
   }
+  return first_error();
+}
+
+Status CaseDocument::first_error() const {
   if (state_->first_error) return *state_->first_error;
   return {};
 }

@@ -61,11 +61,15 @@ class CaseDocument {
  public:
   // Refuses all but TOML of a format that we read and of this kind.
   static Result<CaseDocument> parse(std::string_view text, std::string_view kind);
+  // The same for any kind, which the caller then reads from the root.
+  static Result<CaseDocument> parse(std::string_view text);
 
   [[nodiscard]] CaseTable root() const;
 
   // The first unknown key, which is often the cause of other errors; otherwise the first error.
   [[nodiscard]] Status status() const;
+  // For a reader that gives up before it has asked for every key.
+  [[nodiscard]] Status first_error() const;
 
  private:
   friend class CaseTable;

@@ -61,6 +61,7 @@ struct ProgramCase {
   bool operator==(const ProgramCase&) const = default;
 };
 
+Bytes initial_bytes(const Contents& contents, std::uint64_t size);
 Memory initial_memory(const Shader& shader, const InputSet& input);
 
 }  // namespace lockstep

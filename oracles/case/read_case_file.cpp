@@ -1,7 +1,6 @@
-#include <algorithm>
 #include <map>
 
-#include "oracles/case/case_document.hpp"
+#include "oracles/case/case_fields.hpp"
 #include "oracles/case/case_file.hpp"
 #include "oracles/case/case_file_names.hpp"
 #include "recompiler/rdna/assembly.hpp"
@@ -10,28 +9,10 @@
 namespace lockstep {
 namespace {
 
-constexpr NumberRange any_word{0, UINT32_MAX};
-
-// Leaves the default in `field` where the key gave nothing. The key's range has made sure that the value fits.
-template <class Field, class Value>
-void assign(Field& field, std::optional<Value> value) {
-  if (value) field = static_cast<Field>(std::move(*value));
-}
-
 // validate() knows the rules but not the lines, so it is shown one part of the shader at a time.
 void validate_part(const CaseTable& table, std::string_view key, Shader part) {
   if (part.code.empty()) part.code = {0};
   if (const Status status = validate(part); !status) table.fail(key, "cannot be used: " + status.error().message);
-}
-
-void read_extent(const CaseTable& table, std::string_view key, std::array<std::uint32_t, 3>& extent) {
-  const auto counts = table.numbers(key, {1, UINT16_MAX});
-  if (!counts) return;
-  if (counts->empty() || counts->size() > extent.size()) {
-    table.fail(key, "must have one to three counts: x, y and z");
-    return;
-  }
-  for (std::size_t axis = 0; axis < counts->size(); ++axis) extent[axis] = static_cast<std::uint32_t>((*counts)[axis]);
 }
 
 Launch read_launch(const CaseTable& table) {
@@ -63,16 +44,6 @@ FloatMode read_float_mode(const CaseTable& table) {
   assign(mode.dx10_clamp, table.flag("dx10_clamp"));
   assign(mode.fp16_overflow, table.flag("fp16_overflow"));
   return mode;
-}
-
-FindingNote read_finding(const CaseTable& table) {
-  FindingNote note;
-  assign(note.check, table.text("check"));
-  assign(note.signature, table.text("signature"));
-  assign(note.subject, table.text("subject"));
-  assign(note.target, table.text("target"));
-  note.failing_allocation = table.number("failing_allocation");
-  return note;
 }
 
 // Reads the regions, and the input sets that refer to them by name.
@@ -128,15 +99,6 @@ class MemoryReader {
                                     words.size(), offset, region.name, region.size));
   }
 
-  static Contents read_contents(const CaseTable& table) {
-    Contents contents;
-    assign(contents.words, table.words("words"));
-    contents.seed = table.number("seed");
-    assign(contents.fill, table.number("fill", any_word));
-    if (contents.seed && table.has("fill")) table.fail("fill", "cannot be given together with `seed`");
-    return contents;
-  }
-
   [[nodiscard]] Expectation read_expectation(const CaseTable& table) const {
     const std::optional<std::size_t> region = read_region_name(table);
     Expectation expectation{.region = region.value_or(0)};
@@ -183,20 +145,11 @@ std::optional<std::string> read_code(const CaseTable& table, Shader& shader) {
   return assembly;
 }
 
-std::string file_stem(const std::string& path) {
-  const std::string name = path.substr(path.find_last_of('/') + 1);
-  return name.substr(0, name.find_last_of('.'));
-}
-
 }  // namespace
 
-Result<ProgramCase> parse_program_case(std::string_view text) {
-  LOCKSTEP_ASSIGN(const CaseDocument document, CaseDocument::parse(text, "program"));
+Result<ProgramCase> read_program_case(const CaseDocument& document, std::string_view text) {
   const CaseTable root = document.root();
-  if (!root.has("code")) {
-    return bad_input("line {}: the file ends without a [code] table (is it cut short?)",
-                     std::ranges::count(text.substr(0, text.size() - 1), '\n') + 1);
-  }
+  LOCKSTEP_TRY(require_last_table(root, "code", text));
   ProgramCase program;
   Shader& shader = program.shader;
   assign(program.name, root.text("name"));
@@ -220,6 +173,11 @@ Result<ProgramCase> parse_program_case(std::string_view text) {
   }
   LOCKSTEP_TRY(document.status());
   return program;
+}
+
+Result<ProgramCase> parse_program_case(std::string_view text) {
+  LOCKSTEP_ASSIGN(const CaseDocument document, CaseDocument::parse(text, "program"));
+  return read_program_case(document, text);
 }
 
 Result<ProgramCase> load_program_case(const std::string& path) {

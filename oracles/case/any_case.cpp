@@ -1,0 +1,45 @@
+#include "oracles/case/any_case.hpp"
+
+#include "oracles/case/case_fields.hpp"
+#include "oracles/case/case_file.hpp"
+
+namespace lockstep {
+namespace {
+
+template <auto ReadKind>
+Result<AnyCase> read_as_any(const CaseDocument& document, std::string_view text) {
+  LOCKSTEP_ASSIGN(auto test, ReadKind(document, text));
+  return AnyCase{std::move(test)};
+}
+
+struct Kind {
+  std::string_view name;
+  Result<AnyCase> (*read)(const CaseDocument& document, std::string_view text);
+};
+
+constexpr Kind kinds[] = {
+    {"program", read_as_any<read_program_case>},
+    {"module", read_as_any<read_module_case>},
+};
+
+}  // namespace
+
+Result<AnyCase> parse_case(std::string_view text) {
+  LOCKSTEP_ASSIGN(const CaseDocument document, CaseDocument::parse(text));
+  std::vector<std::string_view> names;
+  for (const Kind& kind : kinds) names.push_back(kind.name);
+  const std::optional<std::size_t> kind = document.root().choice("kind", names);
+  if (!kind) return document.first_error().error();
+  return kinds[*kind].read(document, text);
+}
+
+Result<AnyCase> load_case(const std::string& path) {
+  LOCKSTEP_ASSIGN(const std::string text, read_case_text(path));
+  Result<AnyCase> test = parse_case(text);
+  if (!test) return test.error().within(path);
+  std::string& name = std::visit([](auto& each) -> std::string& { return each.name; }, *test);
+  if (name.empty()) name = file_stem(path);
+  return test;
+}
+
+}  // namespace lockstep

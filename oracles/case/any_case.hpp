@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "oracles/case/module_case.hpp"
+#include "oracles/case/program_case.hpp"
+
+namespace lockstep {
+
+// A new kind needs a place here, a `name` member, and a row in any_case.cpp.
+using AnyCase = std::variant<ProgramCase, ModuleCase>;
+
+// Errors name the line and the cause.
+Result<AnyCase> parse_case(std::string_view text);
+
+// Errors also name the file. A case without a name takes the file's.
+Result<AnyCase> load_case(const std::string& path);
+
+}  // namespace lockstep
