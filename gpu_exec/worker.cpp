@@ -24,8 +24,8 @@ auto fields_of_device(auto& info) {
                   info.shared_bytes);
 }
 auto fields_of_request(auto& module, auto& interface, auto& inputs) {
-  return std::tie(module, interface.bindings, interface.push_constants, interface.spec_constants, interface.groups,
-                  interface.subgroup_size, inputs);
+  return std::tie(module, interface.bindings, interface.push_constants, interface.spec_constants, interface.addresses,
+                  interface.robust_buffers, interface.groups, interface.subgroup_size, inputs);
 }
 auto fields_of_result(auto& result) { return std::tie(result.status, result.reason, result.outputs); }
 

@@ -21,6 +21,7 @@ using testing::HasSubstr;
 
 struct Parts {
   std::string capabilities;
+  std::string addressing = "Logical";
   std::string modes = "OpExecutionMode %main LocalSize 1 1 1";
   std::string decorations;
   std::string declarations;
@@ -29,8 +30,8 @@ struct Parts {
 
 // By default, a module that adds one to the first word of its buffer.
 Words module_of(const Parts& parts = {}) {
-  const Result<Words> module = spirv::assemble("OpCapability Shader " + parts.capabilities + R"(
-    OpMemoryModel Logical GLSL450
+  const Result<Words> module = spirv::assemble("OpCapability Shader " + parts.capabilities + " OpMemoryModel " +
+                                               parts.addressing + R"( GLSL450
     OpEntryPoint GLCompute %main "main" )" + parts.modes +
                                                R"(
     OpDecorate %array ArrayStride 4
@@ -115,6 +116,110 @@ void expect_open_error(const VulkanOptions& options, ErrorKind kind, const std::
   ASSERT_FALSE(host);
   EXPECT_EQ(host.error().kind, kind);
   EXPECT_THAT(host.error().message, HasSubstr(message));
+}
+
+// Adds the buffer's word to the texel at (1, 1) of an R32ui image. With layers, that is texel 1 of layer 1.
+Words image_module(bool layered) {
+  return module_of(
+      {.capabilities = "OpCapability Image1D",
+       .decorations = "OpDecorate %image DescriptorSet 0 OpDecorate %image Binding 1",
+       .declarations = std::string("%image_type = OpTypeImage %uint ") + (layered ? "1D 0 1" : "2D 0 0") + R"( 0 2 R32ui
+    %image_pointer = OpTypePointer UniformConstant %image_type
+    %image = OpVariable %image_pointer UniformConstant
+    %pair = OpTypeVector %uint 2
+    %quad = OpTypeVector %uint 4
+    %place = OpConstantComposite %pair %one %one)",
+       .body = R"(
+    %loaded = OpLoad %image_type %image
+    %texel = OpImageRead %quad %loaded %place
+    %words = OpCompositeConstruct %quad %word %word %word %word
+    %sum = OpIAdd %quad %texel %words
+    OpImageWrite %loaded %place %sum)"});
+}
+
+spirv::Interface with_image(bool layered) {
+  const spirv::ImageShape shape{.format = 33, .dimension = layered ? 0U : 1U, .arrayed = layered, .extent = {3, 2, 1}};
+  return {
+      .bindings = {{.size = 4},
+                   {.binding = 1, .kind = spirv::BindingKind::StorageImage, .offset = 4, .size = 24, .image = shape}}};
+}
+
+TEST(VulkanHost, CopiesImagesInAndOut) {
+  const auto host = open_host();
+  const auto texels = [](std::uint32_t word, std::uint32_t at_1_1) {
+    return spirv::Buffers{to_bytes(Words{word, 1, 2, 3, 4, at_1_1, 6, 7})};
+  };
+  for (const bool layered : {false, true}) {
+    const RunResult result = host->run(image_module(layered), with_image(layered), {texels(10, 5), texels(20, 9)});
+    ASSERT_EQ(result.status, RunStatus::Finished) << result.reason;
+    EXPECT_THAT(result.outputs, ElementsAre(texels(10, 15), texels(20, 29)));
+  }
+}
+
+TEST(VulkanHost, RefusesImagesThatItCannotHonour) {
+  const auto host = open_host();
+  const auto run_with = [&](void (*change)(spirv::Binding&)) {
+    spirv::Interface interface = with_image(false);
+    change(interface.bindings[1]);
+    return host->run(image_module(false), interface, {{Bytes(32)}});
+  };
+  expect_failure(run_with([](spirv::Binding& image) { image.offset = 0; }), RunStatus::Unsupported, "share its bytes");
+  expect_failure(run_with([](spirv::Binding& image) { image.image.format = 0; }), RunStatus::Unsupported, "format 0");
+  expect_failure(run_with([](spirv::Binding& image) { image.size = 20; }), RunStatus::Rejected, "do not fit");
+  expect_failure(run_with([](spirv::Binding& image) { image.image.extent[1] = 0; }), RunStatus::Rejected, "axis 1");
+}
+
+TEST(VulkanHost, FillsAddressSlotsAndRestoresThem) {
+  // Stores the buffer's first word through the pushed address, and 1 through the address in its words 2 and 3.
+  const Words module = module_of(
+      {.capabilities = R"(OpCapability PhysicalStorageBufferAddresses OpExtension "SPV_KHR_physical_storage_buffer")",
+       .addressing = "PhysicalStorageBuffer64",
+       .decorations = "OpDecorate %pushed Block OpMemberDecorate %pushed 0 Offset 0",
+       .declarations = R"(
+    %two = OpConstant %uint 2
+    %three = OpConstant %uint 3
+    %pair = OpTypeVector %uint 2
+    %physical = OpTypePointer PhysicalStorageBuffer %uint
+    %pushed = OpTypeStruct %pair
+    %pushed_pointer = OpTypePointer PushConstant %pushed
+    %pair_pointer = OpTypePointer PushConstant %pair
+    %constants = OpVariable %pushed_pointer PushConstant)",
+       .body = R"(
+    %slot = OpAccessChain %pair_pointer %constants %zero
+    %address = OpLoad %pair %slot
+    %target = OpBitcast %physical %address
+    OpStore %target %word Aligned 4
+    %low_slot = OpAccessChain %pointer %buffer %zero %two
+    %high_slot = OpAccessChain %pointer %buffer %zero %three
+    %low = OpLoad %uint %low_slot
+    %high = OpLoad %uint %high_slot
+    %held = OpCompositeConstruct %pair %low %high
+    %second_target = OpBitcast %physical %held
+    OpStore %second_target %one Aligned 4)"});
+  spirv::Interface interface{.bindings = {{.size = 16}},
+                             .push_constants = Bytes(8),
+                             .addresses = {{.buffer = 1, .offset = 8}, {.holder = 0, .holder_offset = 8, .buffer = 1}}};
+  const Bytes holder = to_bytes(Words{7, 0, 0xaa, 0xbb});
+  const auto host = open_host();
+  const RunResult result = host->run(module, interface, {{holder, Bytes(12)}});
+  ASSERT_EQ(result.status, RunStatus::Finished) << result.reason;
+  EXPECT_THAT(result.outputs, ElementsAre(spirv::Buffers{holder, to_bytes(Words{1, 0, 7})}));
+
+  interface.addresses[1].holder_offset = 12;
+  expect_failure(host->run(module, interface, {{holder, Bytes(12)}}), RunStatus::Rejected, "outside its holder");
+}
+
+TEST(VulkanHost, RobustBuffersReadZeroAndDropStores) {
+  const Words module = module_of({.body = R"(
+    %beyond = OpAccessChain %pointer %buffer %zero %word
+    %seen = OpLoad %uint %beyond
+    OpStore %beyond %one
+    OpStore %first %seen)"});
+  const RunResult result =
+      open_host()->run(module, {.bindings = {{.size = 4}}, .robust_buffers = true}, {{to_bytes(Words{1, 9})}});
+  if (result.reason == "the device lacks robustBufferAccess2") GTEST_SKIP() << result.reason;
+  ASSERT_EQ(result.status, RunStatus::Finished) << result.reason;
+  EXPECT_THAT(result.outputs, ElementsAre(spirv::Buffers{to_bytes(Words{0, 9})}));
 }
 
 TEST(VulkanHost, RunsEachInputOnLavapipe) {

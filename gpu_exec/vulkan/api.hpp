@@ -12,14 +12,16 @@ namespace lockstep::gpu {
 // clang-format off
 #define LOCKSTEP_VULKAN_FUNCTIONS(X)                                                                            \
   X(AllocateCommandBuffers) X(AllocateDescriptorSets) X(AllocateMemory) X(BeginCommandBuffer)                   \
-  X(BindBufferMemory) X(CmdBindDescriptorSets) X(CmdBindPipeline) X(CmdDispatch) X(CmdPipelineBarrier)          \
-  X(CmdPushConstants) X(CreateBuffer) X(CreateCommandPool) X(CreateComputePipelines)                            \
-  X(CreateDebugUtilsMessengerEXT) X(CreateDescriptorPool) X(CreateDescriptorSetLayout) X(CreateDevice)          \
-  X(CreateFence) X(CreatePipelineLayout) X(CreateShaderModule) X(DestroyBuffer) X(DestroyCommandPool)           \
-  X(DestroyDescriptorPool) X(DestroyDescriptorSetLayout) X(DestroyFence) X(DestroyPipeline)                     \
+  X(BindBufferMemory) X(BindImageMemory) X(CmdBindDescriptorSets) X(CmdBindPipeline) X(CmdCopyBufferToImage)    \
+  X(CmdCopyImageToBuffer) X(CmdDispatch) X(CmdPipelineBarrier) X(CmdPushConstants) X(CreateBuffer)              \
+  X(CreateCommandPool) X(CreateComputePipelines) X(CreateDebugUtilsMessengerEXT) X(CreateDescriptorPool)        \
+  X(CreateDescriptorSetLayout) X(CreateDevice) X(CreateFence) X(CreateImage) X(CreateImageView)                 \
+  X(CreatePipelineLayout) X(CreateShaderModule) X(DestroyBuffer) X(DestroyCommandPool) X(DestroyDescriptorPool) \
+  X(DestroyDescriptorSetLayout) X(DestroyFence) X(DestroyImage) X(DestroyImageView) X(DestroyPipeline)          \
   X(DestroyPipelineLayout) X(DestroyShaderModule) X(EndCommandBuffer) X(EnumerateDeviceExtensionProperties)     \
-  X(EnumeratePhysicalDevices) X(FreeMemory) X(GetBufferMemoryRequirements) X(GetDeviceQueue)                    \
-  X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties)             \
+  X(EnumeratePhysicalDevices) X(FreeMemory) X(GetBufferDeviceAddress) X(GetBufferMemoryRequirements)            \
+  X(GetDeviceQueue) X(GetImageMemoryRequirements) X(GetPhysicalDeviceFeatures2)                                 \
+  X(GetPhysicalDeviceImageFormatProperties) X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceProperties) \
   X(GetPhysicalDeviceProperties2) X(GetPhysicalDeviceQueueFamilyProperties) X(MapMemory) X(QueueSubmit)         \
   X(ResetFences) X(UpdateDescriptorSets) X(WaitForFences)
 // clang-format on

@@ -10,6 +10,7 @@ namespace lockstep::gpu {
 namespace {
 
 constexpr std::array wanted_extensions{
+    VK_EXT_ROBUSTNESS_2_EXTENSION_NAME,
     VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME,
     VK_EXT_SHADER_SUBGROUP_BALLOT_EXTENSION_NAME,
     VK_EXT_SHADER_SUBGROUP_VOTE_EXTENSION_NAME,
@@ -49,6 +50,7 @@ Result<std::uint32_t> find_compute_queue(const Api& vk, VkPhysicalDevice device)
 
 Status create_logical_device(Device& device, VkPhysicalDevice physical) {
   const Api& vk = device.instance->api();
+  device.physical = physical;
   device.abilities = std::make_unique<Abilities>(vk, physical);
   if (device.abilities->api_version() < VK_API_VERSION_1_2) {
     return environment_error("it has Vulkan {}, and 1.2 is needed", device.info.api_version);
@@ -106,6 +108,10 @@ Abilities::Abilities(const Api& vk, VkPhysicalDevice device) {
   }
   if (has_extension(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)) chain(features, float_atomics);
   if (has_extension(VK_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_EXTENSION_NAME)) chain(features, workgroup_layout);
+  if (has_extension(VK_EXT_ROBUSTNESS_2_EXTENSION_NAME)) {
+    chain(features, robustness);
+    chain(properties, robustness_steps);
+  }
   vk.GetPhysicalDeviceProperties2(device, &properties);
   vk.GetPhysicalDeviceFeatures2(device, &features);
   vk.GetPhysicalDeviceMemoryProperties(device, &memory);

@@ -19,7 +19,7 @@ struct Capability {
   bool supported;
 };
 
-// The capabilities that a compute module over buffers can use.
+// The capabilities that a compute module over buffers and storage images can use.
 std::vector<Capability> capabilities_of(const Abilities& device) {
   const VkPhysicalDeviceFeatures& core = device.features.features;
   const auto& v11 = device.features11;
@@ -53,6 +53,15 @@ std::vector<Capability> capabilities_of(const Abilities& device) {
       LOCKSTEP_IF(RuntimeDescriptorArray, v12.runtimeDescriptorArray),
       LOCKSTEP_IF(UniformBufferArrayNonUniformIndexing, v12.shaderUniformBufferArrayNonUniformIndexing),
       LOCKSTEP_IF(StorageBufferArrayNonUniformIndexing, v12.shaderStorageBufferArrayNonUniformIndexing),
+      LOCKSTEP_IF(PhysicalStorageBufferAddresses, v12.bufferDeviceAddress),
+      LOCKSTEP_IF(Image1D, true),
+      LOCKSTEP_IF(Sampled1D, true),
+      LOCKSTEP_IF(ImageQuery, true),
+      LOCKSTEP_IF(StorageImageExtendedFormats, true),
+      LOCKSTEP_IF(StorageImageReadWithoutFormat, core.shaderStorageImageReadWithoutFormat),
+      LOCKSTEP_IF(StorageImageWriteWithoutFormat, core.shaderStorageImageWriteWithoutFormat),
+      LOCKSTEP_IF(StorageImageArrayDynamicIndexing, core.shaderStorageImageArrayDynamicIndexing),
+      LOCKSTEP_IF(StorageImageArrayNonUniformIndexing, v12.shaderStorageImageArrayNonUniformIndexing),
       LOCKSTEP_IF(VulkanMemoryModel, v12.vulkanMemoryModel),
       LOCKSTEP_IF(VulkanMemoryModelDeviceScope, v12.vulkanMemoryModelDeviceScope),
       LOCKSTEP_IF(WorkgroupMemoryExplicitLayoutKHR, device.workgroup_layout.workgroupMemoryExplicitLayout),
@@ -100,9 +109,10 @@ Status check_capabilities(const Abilities& device, const ModuleNeeds& needs) {
 }
 
 bool supports_extension(const Abilities& device, std::string_view name) {
-  for (const char* core : {"SPV_KHR_storage_buffer_storage_class", "SPV_KHR_variable_pointers", "SPV_KHR_8bit_storage",
-                           "SPV_KHR_16bit_storage", "SPV_KHR_float_controls", "SPV_KHR_vulkan_memory_model",
-                           "SPV_EXT_descriptor_indexing", "SPV_KHR_no_integer_wrap_decoration"}) {
+  for (const char* core :
+       {"SPV_KHR_storage_buffer_storage_class", "SPV_KHR_variable_pointers", "SPV_KHR_8bit_storage",
+        "SPV_KHR_16bit_storage", "SPV_KHR_float_controls", "SPV_KHR_vulkan_memory_model", "SPV_EXT_descriptor_indexing",
+        "SPV_KHR_no_integer_wrap_decoration", "SPV_KHR_physical_storage_buffer", "SPV_EXT_physical_storage_buffer"}) {
     if (name == core) return true;
   }
   static constexpr std::pair<const char*, const char*> enabled_by[] = {
@@ -168,27 +178,48 @@ Status check_launch(const VkPhysicalDeviceLimits& limits, const ModuleNeeds& nee
   return at_most(interface.push_constants.size(), limits.maxPushConstantsSize, "bytes of push constants");
 }
 
-Status check_bindings(const VkPhysicalDeviceLimits& limits, const spirv::Interface& interface,
-                      spirv::BindingKind kind) {
-  const bool uniform = kind == spirv::BindingKind::UniformBuffer;
-  const auto alignment = uniform ? limits.minUniformBufferOffsetAlignment : limits.minStorageBufferOffsetAlignment;
+struct BindingLimits {
+  spirv::BindingKind kind;
+  const char* name;
+  std::uint64_t count;
+  std::uint64_t bytes;
+  std::uint64_t alignment;
+  std::uint64_t robust_step;  // a robust binding's size is rounded up to a multiple of this
+};
+
+std::array<BindingLimits, 3> binding_limits_of(const Abilities& device) {
+  const VkPhysicalDeviceLimits& limits = device.limits();
+  return {{
+      {spirv::BindingKind::StorageBuffer, "storage buffers", limits.maxPerStageDescriptorStorageBuffers,
+       limits.maxStorageBufferRange, limits.minStorageBufferOffsetAlignment,
+       device.robustness_steps.robustStorageBufferAccessSizeAlignment},
+      {spirv::BindingKind::UniformBuffer, "uniform buffers", limits.maxPerStageDescriptorUniformBuffers,
+       limits.maxUniformBufferRange, limits.minUniformBufferOffsetAlignment,
+       device.robustness_steps.robustUniformBufferAccessSizeAlignment},
+      {spirv::BindingKind::StorageImage, "storage images", limits.maxPerStageDescriptorStorageImages, UINT64_MAX, 1, 1},
+  }};
+}
+
+Status check_bindings(const Abilities& device, const spirv::Interface& interface, const BindingLimits& limits) {
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint64_t> array_lengths;
   for (const spirv::Binding& binding : interface.bindings) {
-    if (binding.kind != kind) continue;
-    LOCKSTEP_TRY(at_most(binding.set + 1ULL, limits.maxBoundDescriptorSets, "descriptor sets"));
-    LOCKSTEP_TRY(at_most(binding.size, uniform ? limits.maxUniformBufferRange : limits.maxStorageBufferRange,
-                         "bytes in one binding"));
-    if (binding.offset % alignment != 0) {
+    if (binding.kind != limits.kind) continue;
+    LOCKSTEP_TRY(at_most(binding.set + 1ULL, device.limits().maxBoundDescriptorSets, "descriptor sets"));
+    LOCKSTEP_TRY(at_most(binding.size, limits.bytes, "bytes in one binding"));
+    if (binding.offset % limits.alignment != 0) {
       return unsupported("a binding starts at byte {}, and the device needs a multiple of {}", binding.offset,
-                         alignment);
+                         limits.alignment);
+    }
+    if (interface.robust_buffers && binding.size % std::max<std::uint64_t>(limits.robust_step, 1) != 0) {
+      return unsupported("a robust binding has {} bytes, and the device needs a multiple of {}", binding.size,
+                         limits.robust_step);
     }
     std::uint64_t& length = array_lengths[{binding.set, binding.binding}];
     length = std::max<std::uint64_t>(length, binding.element + 1ULL);
   }
   std::uint64_t descriptors = 0;
   for (const auto& entry : array_lengths) descriptors += entry.second;
-  return uniform ? at_most(descriptors, limits.maxPerStageDescriptorUniformBuffers, "uniform buffers")
-                 : at_most(descriptors, limits.maxPerStageDescriptorStorageBuffers, "storage buffers");
+  return at_most(descriptors, limits.count, limits.name);
 }
 
 Status check_subgroup_size(const Abilities& device, std::uint32_t size) {
@@ -202,8 +233,13 @@ Status check_subgroup_size(const Abilities& device, std::uint32_t size) {
 Status check_support(const Abilities& device, const ModuleNeeds& needs, const spirv::Interface& interface) {
   LOCKSTEP_TRY(check_language(device, needs));
   LOCKSTEP_TRY(check_launch(device.limits(), needs, interface));
-  LOCKSTEP_TRY(check_bindings(device.limits(), interface, spirv::BindingKind::StorageBuffer));
-  LOCKSTEP_TRY(check_bindings(device.limits(), interface, spirv::BindingKind::UniformBuffer));
+  if (interface.robust_buffers && !device.robustness.robustBufferAccess2) {
+    return unsupported("the device lacks robustBufferAccess2");
+  }
+  if (!interface.addresses.empty() && !device.features12.bufferDeviceAddress) {
+    return unsupported("the device lacks bufferDeviceAddress");
+  }
+  for (const BindingLimits& limits : binding_limits_of(device)) LOCKSTEP_TRY(check_bindings(device, interface, limits));
   return check_subgroup_size(device, interface.subgroup_size);
 }
 
