@@ -1,3 +1,7 @@
 lockstep_part(oracles PUBLIC lockstep_gpu_exec PRIVATE tomlplusplus::tomlplusplus)
 lockstep_benchmarks(lockstep_oracles)
 lockstep_tests(lockstep_oracles nlohmann_json::nlohmann_json)
+
+# Nothing reads errno or the exception flags after these loops, and keeping them would stop their vectorisation.
+set_source_files_properties(machine/arithmetic/float_kernels.cpp machine/arithmetic/conversion_kernels.cpp
+                            PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
