@@ -13,29 +13,31 @@
 namespace lockstep {
 namespace {
 
+// A helper is one block of per-lane arithmetic, in which most passes have nothing to find.
+enum class Scope : std::uint8_t { Main, MainAndHelpers };
+
 struct Step {
   const char* name;
   passes::Pass pass;
+  Scope scope = Scope::Main;
 };
 
 constexpr Step ir_steps[] = {
     {"construct_ssa", passes::construct_ssa},
-    // From here on, nothing depends on the order in which the translator made its values.
-    {"order_canonically", passes::order_canonically},
-    {"lower_lane_masks", passes::lower_lane_masks},
+    // After this step, nothing depends on the order in which the translator made its values.
+    {"lower_lane_masks", passes::lower_lane_masks, Scope::MainAndHelpers},
     {"propagate_constants", passes::propagate_constants},
-    {"simplify", passes::simplify},
-    {"number_values", passes::number_values},
+    {"simplify", passes::simplify, Scope::MainAndHelpers},
+    {"number_values", passes::number_values, Scope::MainAndHelpers},
     // Numbering makes conditions equal, and a restored EXEC may have turned out to be full.
     {"propagate_constants", passes::propagate_constants},
     {"simplify", passes::simplify},
     {"remove_dead_code", passes::remove_dead_code},
     {"bypass_selects", passes::bypass_selects},
     {"number_values", passes::number_values},
-    {"remove_dead_code", passes::remove_dead_code},
+    {"remove_dead_code", passes::remove_dead_code, Scope::MainAndHelpers},
     {"remove_needless_fences", passes::remove_needless_fences},
     {"merge_blocks", passes::merge_blocks},
-    {"order_canonically", passes::order_canonically},
 };
 
 Status verify_after(const char* step, const ir::Program& program, const CompileOptions& options) {
@@ -67,7 +69,9 @@ Status run_ir_passes(ir::Program& program, std::uint32_t wave_size, const Compil
   const passes::Context context{program, wave_size, options.algorithms};
   LOCKSTEP_TRY(verify_after("translate", program, options));
   for (const Step& step : ir_steps) {
-    for (const auto& helper : program.helpers) step.pass(*helper, context);
+    if (step.scope == Scope::MainAndHelpers) {
+ for (const auto& helper : program.helpers) step.pass(*helper, context);
+}
     step.pass(program.main, context);
     LOCKSTEP_TRY(verify_after(step.name, program, options));
   }

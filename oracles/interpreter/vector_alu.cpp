@@ -14,11 +14,26 @@ using rdna::Extension;
 constexpr u64 work_per_float = 3;
 constexpr u64 work_per_open_lane = 2;
 
-// Left uninitialised: only the lanes of the wave are filled and read.
+// Left uninitialised: only the lanes up to the last active one are filled and read.
 struct Column {
   std::array<u64, max_lanes> value;
   std::array<u64, max_lanes> open;
+  bool marked;  // nearly always false: no bit is open, and `open` is not filled
+
+  void mark(unsigned lanes) {
+    if (!marked) std::fill_n(open.begin(), lanes, 0);
+    marked = true;
+  }
+  [[nodiscard]] Marked operator[](unsigned lane) const { return {value[lane], marked ? open[lane] : 0}; }
 };
+
+constexpr Column zeros{};
+
+bool has_open_bits(const Vgpr& vgpr, unsigned lanes) {
+  u32 any = 0;
+  for (unsigned lane = 0; lane < lanes; ++lane) any |= vgpr.open[lane];
+  return any != 0;
+}
 
 // A run of bits within a register.
 struct Part {
@@ -64,8 +79,8 @@ class VectorAlu {
       : wave_(wave),
         step_(step),
         semantics_(*step.semantics),
-        lanes_(wave.size),
         active_(wave.active_lanes()),
+        lanes_(static_cast<unsigned>(std::bit_width(active_))),
         writing_(active_),
         packed_(half_of(step.info->sources[0]) != step.info->sources[0] && !semantics_.has(MixedPrecision)),
         result_type_(packed_ ? half_of(step.info->result) : step.info->result),
@@ -86,7 +101,7 @@ class VectorAlu {
     }
     // Nothing says what the mask holds for an active lane that DPP switched off.
     flags_.open |= active_ & ~writing_;
-    if ((step_.info->effects & rdna::WritesMask) != 0) wave_.set_scalar(step_.sdst, lanes_, flags_);
+    if ((step_.info->effects & rdna::WritesMask) != 0) wave_.set_scalar(step_.sdst, wave_.size, flags_);
     return work_;
   }
 
@@ -103,31 +118,35 @@ class VectorAlu {
     return i == 2 && semantics_.has(Accumulates) ? step_.info->result : step_.info->sources[i];
   }
 
+  void load_scalar(Operand source, OperandType type, Column& column) const {
+    const Marked x = wave_.scalar(source, type, step_.literal);
+    const auto spread = [&](u64 bits, std::array<u64, max_lanes>& lanes) {
+      if (type != OperandType::Mask) return static_cast<void>(std::fill_n(lanes.begin(), lanes_, bits));
+      for (unsigned lane = 0; lane < lanes_; ++lane) lanes[lane] = bits >> lane & 1;
+    };
+    spread(x.value, column.value);
+    column.marked = x.open != 0;
+    if (column.marked) spread(x.open, column.open);
+  }
+
   void load(Operand source, OperandType type, Column& column) const {
-    if (type == OperandType::None || type == OperandType::Mask || !is_vgpr(source)) {
-      const Marked x = type == OperandType::None ? Marked{} : wave_.scalar(source, type, step_.literal);
-      std::fill_n(column.value.begin(), lanes_, x.value);
-      std::fill_n(column.open.begin(), lanes_, x.open);
-      if (type != OperandType::Mask) return;
-      for (unsigned lane = 0; lane < lanes_; ++lane) {
-        column.value[lane] = field(x.value, lane, 1);
-        column.open[lane] = field(x.open, lane, 1);
-      }
-      return;
-    }
+    if (type == OperandType::Mask || !is_vgpr(source)) return load_scalar(source, type, column);
+    const unsigned lanes = lanes_;
     const Vgpr& low = wave_.vgpr(source);
-    std::copy_n(low.value.begin(), lanes_, column.value.begin());
-    std::copy_n(low.open.begin(), lanes_, column.open.begin());
+    std::copy_n(low.value.begin(), lanes, column.value.begin());
+    column.marked = has_open_bits(low, lanes);
+    if (column.marked) std::copy_n(low.open.begin(), lanes, column.open.begin());
     if (wave_.width(type) != 64) return;
     const Vgpr& high = wave_.vgpr(source, 1);
-    for (unsigned lane = 0; lane < lanes_; ++lane) {
-      column.value[lane] |= u64{high.value[lane]} << 32;
-      column.open[lane] |= u64{high.open[lane]} << 32;
-    }
+    for (unsigned lane = 0; lane < lanes; ++lane) column.value[lane] |= u64{high.value[lane]} << 32;
+    if (!has_open_bits(high, lanes)) return;
+    column.mark(lanes);
+    for (unsigned lane = 0; lane < lanes; ++lane) column.open[lane] |= u64{high.open[lane]} << 32;
   }
 
   void permute(Column& column) {
     const Vgpr& source = wave_.vgpr(step_.src[0]);
+    column.mark(lanes_);
     for (const unsigned lane : SetBits{active_}) {
       const DppSource from = dpp_source(step_, lane, active_);
       if (!from.writes) writing_ &= ~(u64{1} << lane);
@@ -139,10 +158,9 @@ class VectorAlu {
   void extract(Column& column, Part part, bool is_signed) const {
     const u64 mask = low_mask(part.count);
     const u64 sign = is_signed ? u64{1} << (part.count - 1) : 0;
-    for (unsigned lane = 0; lane < lanes_; ++lane) {
-      column.value[lane] = ((column.value[lane] >> part.first & mask) ^ sign) - sign;
-      column.open[lane] = ((column.open[lane] >> part.first & mask) ^ sign) - sign;
-    }
+    const auto cut = [&](u64& x) { x = ((x >> part.first & mask) ^ sign) - sign; };
+    std::for_each_n(column.value.begin(), lanes_, cut);
+    if (column.marked) std::for_each_n(column.open.begin(), lanes_, cut);
   }
 
   [[nodiscard]] bool reads_high_half(unsigned i, bool high_result) const {
@@ -158,16 +176,16 @@ class VectorAlu {
     if (!is_float(type)) refuse("neg or abs on an integer");
     const u64 sign = u64{1} << (wave_.width(type) - 1);
     const u64 kept = absolute ? ~sign : all_ones;
-    for (unsigned lane = 0; lane < lanes_; ++lane) {
-      column.value[lane] = (column.value[lane] & kept) ^ (negate ? sign : 0);
-      column.open[lane] &= kept;
-    }
+    const u64 flipped = negate ? sign : 0;
+    std::for_each_n(column.value.begin(), lanes_, [&](u64& x) { x = (x & kept) ^ flipped; });
+    if (column.marked) std::for_each_n(column.open.begin(), lanes_, [&](u64& x) { x &= kept; });
   }
 
-  void read_operand(unsigned i, bool high_result, Column& column) {
+  // Gives `column`, or zeros for an operand that the opcode does not have.
+  const Column& read_operand(unsigned i, bool high_result, Column& column) {
     const OperandType whole = source_type(i);
+    if (whole == OperandType::None) return zeros;
     load(i == 2 && semantics_.has(Accumulates) ? step_.dst : step_.src[i], whole, column);
-    if (whole == OperandType::None) return;
     const OperandType type = packed_ ? half_of(whole) : whole;
     const unsigned width = wave_.width(type);
     const bool sdwa = step_.extension == Extension::Sdwa && i < 2;
@@ -183,6 +201,7 @@ class VectorAlu {
     const bool is_signed = semantics_.has(Signed) && type != OperandType::Mask;
     if (width == 16 || sdwa || is_signed) extract(column, {high ? 16U : 0U, width}, is_signed);
     apply_sign_modifiers(i, type, high_result, column);
+    return column;
   }
 
   [[nodiscard]] Lane first_lane() const {
@@ -197,33 +216,44 @@ class VectorAlu {
   }
 
   void evaluate(bool high_result, Column& result) {
-    std::array<Column, 3> operands;
-    for (unsigned i = 0; i < operands.size(); ++i) read_operand(i, high_result, operands[i]);
-    const auto& [a, b, c] = operands;
+    std::array<Column, 3> room;
+    const Column& a = read_operand(0, high_result, room[0]);
+    const Column& b = read_operand(1, high_result, room[1]);
+    const Column& c = read_operand(2, high_result, room[2]);
     const Marked vcc = semantics_.has(TakesVcc) ? wave_.mask(rdna::operand::vcc_lo) : Marked{};
-    const Function function = semantics_.function;
     Lane lane = first_lane();
     const bool floats = is_float(source_type(0)) || is_float(result_type_);
-    work_ += lanes_ * (floats && semantics_.spread != Spread::Bitwise ? work_per_float : 1);
-    Marked flags;
-    for (const unsigned i : SetBits{writing_}) {
+    work_ += wave_.size * (floats && semantics_.spread != Spread::Bitwise ? work_per_float : 1);
+
+    const auto visit = [&](unsigned i) {
       lane.a = a.value[i];
       lane.b = b.value[i];
       lane.c = c.value[i];
       lane.vcc = bit(vcc.value, i);
       lane.index = i;
-      result.open[i] = 0;
-      if ((a.open[i] | b.open[i] | c.open[i]) != 0) {
-        const OpenResult open = spread_open_bits(semantics_, lane, {a.open[i], b.open[i], c.open[i]});
+    };
+    flags_ = {};
+    result.marked = a.marked || b.marked || c.marked || vcc.open != 0;
+    for (const unsigned i : SetBits{result.marked ? writing_ : 0}) {
+      const std::array open{a[i].open, b[i].open, c[i].open};
+      OpenResult spread;
+      if ((open[0] | open[1] | open[2]) != 0) {
+        visit(i);
+        spread = spread_open_bits(semantics_, lane, open);
         work_ += work_per_open_lane;
-        result.open[i] = open.bits;
-        flags.open |= u64{open.flag} << i;
       }
-      result.value[i] = function(lane);
-      flags.value |= u64{lane.flag} << i;
+      result.open[i] = bit(vcc.open, i) ? all_ones : spread.bits;
+      flags_.open |= u64{spread.flag} << i;
     }
-    flags_ = flags;
-    for (const unsigned i : SetBits{writing_ & vcc.open}) result.open[i] = all_ones;
+
+    const Function function = semantics_.function;
+    u64 flags = 0;
+    for (const unsigned i : SetBits{writing_}) {
+      visit(i);
+      result.value[i] = function(lane);
+      flags |= u64{lane.flag} << i;
+    }
+    flags_.value = flags;
     if (step_.omod != 0 || step_.clamp) apply_result_modifiers(lane.out, result);
   }
 
@@ -240,9 +270,15 @@ class VectorAlu {
   // The rest of the register stays as it is.
   void write(const Column& result, Part part) {
     Vgpr& destination = wave_.writable_vgpr(step_.dst);
+    if (part.count == 32 && !result.marked && writing_ == low_mask(lanes_)) {
+      std::transform(result.value.begin(), result.value.begin() + lanes_, destination.value.begin(),
+                     [](u64 x) { return static_cast<u32>(x); });
+      std::fill_n(destination.open.begin(), lanes_, 0);
+      return;
+    }
     const auto changed = static_cast<u32>(low_mask(part.count) << part.first);
     for (const unsigned lane : SetBits{writing_}) {
-      destination.set(lane, {result.value[lane] << part.first, result.open[lane] << part.first}, changed);
+      destination.set(lane, {result.value[lane] << part.first, result[lane].open << part.first}, changed);
     }
   }
 
@@ -259,7 +295,7 @@ class VectorAlu {
     Vgpr& destination = wave_.writable_vgpr(step_.dst);
     const auto changed = static_cast<u32>(unused == preserves ? low_mask(part.count) << part.first : all_ones);
     for (const unsigned lane : SetBits{writing_}) {
-      destination.set(lane, {place(result.value[lane]), place(result.open[lane])}, changed);
+      destination.set(lane, {place(result.value[lane]), place(result[lane].open)}, changed);
     }
   }
 
@@ -269,15 +305,15 @@ class VectorAlu {
     write(result, {});
     if (width_ != 64) return;
     Vgpr& high = wave_.writable_vgpr(step_.dst, 1);
-    for (const unsigned lane : SetBits{writing_}) high.set(lane, {result.value[lane] >> 32, result.open[lane] >> 32});
+    for (const unsigned lane : SetBits{writing_}) high.set(lane, field(result[lane], 32, 32));
   }
 
   Wave& wave_;
   const Step& step_;
   const Semantics& semantics_;
-  unsigned lanes_;
   u64 active_;
-  u64 writing_;  // the active lanes that DPP has not switched off
+  unsigned lanes_;  // up to the last active one
+  u64 writing_;     // the active lanes that DPP has not switched off
   bool packed_;
   OperandType result_type_;  // of one half, if packed
   unsigned width_;

@@ -98,14 +98,6 @@ void Wave::set_thread_ids(const Launch& launch) {
   }
 }
 
-unsigned Wave::width(OperandType type) const {
-  using enum OperandType;
-  if (type == None) return 0;
-  if (type == Mask) return size;
-  if (type == B16 || type == I16 || type == F16) return 16;
-  return type == B64 || type == I64 || type == F64 ? 64 : 32;
-}
-
 Marked Wave::scalar(Operand source, OperandType type, u32 literal) const {
   const bool wide = width(type) == 64;
   if (source == operand::null) return {};

@@ -54,7 +54,13 @@ class Wave {
   void start(const Launch& launch, const std::array<u32, 3>& group, u32 wave_index);
 
   // Bits in one value of the type; a packed pair counts as one value.
-  [[nodiscard]] unsigned width(OperandType type) const;
+  [[nodiscard]] unsigned width(OperandType type) const {
+    using enum OperandType;
+    if (type == None) return 0;
+    if (type == Mask) return size;
+    if (type == B16 || type == I16 || type == F16) return 16;
+    return type == B64 || type == I64 || type == F64 ? 64 : 32;
+  }
 
   // A scalar register, a pair of them or a constant. 16-bit types give the whole dword, for op_sel to choose from.
   [[nodiscard]] Marked scalar(Operand source, OperandType type, u32 literal = 0) const;

@@ -23,6 +23,8 @@ DepthFirstWalk walk_depth_first(const Graph& graph, std::uint32_t root) {
   if (root >= graph.size()) return walk;
 
   std::vector<std::uint32_t> edges_taken(graph.size());
+  walk.pre_order.reserve(graph.size());
+  walk.post_order.reserve(graph.size());
   walk.pre_order.push_back(root);
   for (std::uint32_t node = root; node != no_node;) {
     if (edges_taken[node] == graph.successors[node].size()) {

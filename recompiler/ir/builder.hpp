@@ -18,7 +18,7 @@ struct Expr {
   Value* value = nullptr;
 
   [[nodiscard]] Type type() const { return value->type; }
-  explicit operator bool() const { return value != nullptr; }
+  [[nodiscard]] bool exists() const { return value != nullptr; }
 };
 
 // Appends values to a block. C++ leaves the order of evaluation of arguments open and compilers differ, so the order

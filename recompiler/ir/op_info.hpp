@@ -26,7 +26,28 @@ struct OpInfo {
   [[nodiscard]] constexpr bool is_variadic() const { return operands[0] == Slot::Variadic; }
 };
 
-const OpInfo& info(Op op);
+namespace op_table {
+
+using enum Slot;
+
+template <class... Slots>
+constexpr OpInfo signature(Slots... slots) {
+  return {"", Void, {slots...}, sizeof...(slots), Purity::Pure};
+}
+
+constexpr OpInfo describe(std::string_view name, Slot result, OpInfo operands, Purity purity) {
+  return {name, result, operands.operands, operands.operand_count, purity};
+}
+
+inline constexpr OpInfo rows[] = {
+#define IR_OP(name, result, operands, purity) describe(#name, result, signature operands, Purity::purity),
+#include "recompiler/ir/ops.inc"
+#undef IR_OP
+};
+
+}  // namespace op_table
+
+constexpr const OpInfo& info(Op op) { return op_table::rows[static_cast<std::size_t>(op)]; }
 std::optional<Op> op_named(std::string_view name);
 
 std::string_view name_of(Type type);
@@ -36,7 +57,25 @@ std::optional<Type> type_named(std::string_view name);
 std::optional<Type> result_type(Op op, std::span<Value* const> operands);
 
 // No float operation is: which NaN comes out depends on the order.
-bool is_commutative(Op op);
+constexpr bool is_commutative(Op op) {
+  switch (op) {
+    case Op::LogicalAnd:
+    case Op::LogicalOr:
+    case Op::LogicalXor:
+    case Op::Add:
+    case Op::Mul:
+    case Op::And:
+    case Op::Or:
+    case Op::Xor:
+    case Op::UMin:
+    case Op::UMax:
+    case Op::SMin:
+    case Op::SMax:
+    case Op::Equal:
+    case Op::NotEqual: return true;
+    default: return false;
+  }
+}
 
 inline bool is_pure(Op op) { return info(op).purity == Purity::Pure; }
 constexpr bool is_terminator(Op op) { return op == Op::Jump || op == Op::Branch || op == Op::Return; }

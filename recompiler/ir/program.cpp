@@ -3,17 +3,34 @@
 #include <algorithm>
 #include <array>
 #include <deque>
-#include <optional>
-#include <unordered_map>
 #include <utility>
 
 #include "recompiler/ir/op_info.hpp"
+#include "recompiler/support/flat_map.hpp"
 
 namespace lockstep::ir {
 namespace {
 
 constexpr std::uint32_t values_per_chunk = 128;
-using Chunk = std::array<std::optional<Value>, values_per_chunk>;
+
+// Room for values, which are made one at a time and never move.
+class Chunk {
+ public:
+  Chunk() : values_(std::allocator<Value>().allocate(values_per_chunk)) {}
+  Chunk(Chunk&& other) noexcept : values_(std::exchange(other.values_, nullptr)), size_(other.size_) {}
+  ~Chunk() {
+    if (values_ == nullptr) return;
+    std::destroy_n(values_, size_);
+    std::allocator<Value>().deallocate(values_, values_per_chunk);
+  }
+
+  Value* add(Op op, Type type, std::uint32_t id) { return std::construct_at(values_ + size_++, op, type, id); }
+  [[nodiscard]] Value* at(std::uint32_t index) const { return index < size_ ? values_ + index : nullptr; }
+
+ private:
+  Value* values_;
+  std::uint32_t size_ = 0;
+};
 
 }  // namespace
 
@@ -23,11 +40,11 @@ std::span<Value* const> Block::phis() const {
 }
 
 struct Function::Storage {
-  std::vector<std::unique_ptr<Chunk>> chunks;
+  std::vector<Chunk> chunks;
   std::uint32_t value_count = 0;
   std::deque<Block> all_blocks;
   std::vector<Block*> blocks;
-  std::array<std::unordered_map<std::uint64_t, Value*>, 6> constants;  // by type, then by bits
+  std::array<FlatMap<Value*>, 6> constants;  // by type, then by bits
 };
 
 Function::Function(std::string function_name) : name(std::move(function_name)), storage_(std::make_unique<Storage>()) {}
@@ -48,9 +65,9 @@ Block* Function::add_block() {
 
 Value* Function::create(Op op, Type type) {
   const std::uint32_t id = storage_->value_count;
-  if (id % values_per_chunk == 0) storage_->chunks.push_back(std::make_unique<Chunk>());
+  if (id % values_per_chunk == 0) storage_->chunks.emplace_back();
   ++storage_->value_count;
-  return &(*storage_->chunks.back())[id % values_per_chunk].emplace(op, type, id);
+  return storage_->chunks.back().add(op, type, id);
 }
 
 Value* Function::constant(Type type, std::uint64_t bits) {
@@ -64,8 +81,7 @@ Value* Function::constant(Type type, std::uint64_t bits) {
 }
 
 Value* Function::value(std::uint32_t id) const {
-  std::optional<Value>& slot = (*storage_->chunks[id / values_per_chunk])[id % values_per_chunk];
-  return slot ? &*slot : nullptr;
+  return storage_->chunks[id / values_per_chunk].at(id % values_per_chunk);
 }
 
 void Function::set_blocks(std::vector<Block*> blocks) {

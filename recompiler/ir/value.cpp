@@ -2,66 +2,68 @@
 
 #include <algorithm>
 #include <cassert>
+#include <vector>
 
 namespace lockstep::ir {
 
-// Reserving only the exact need would make many small rewrites into one value quadratic.
-void Value::make_room_for_uses(std::size_t extra) {
-  const std::size_t need = uses_.size() + extra;
-  if (need > uses_.capacity()) uses_.reserve(std::max(need, 2 * uses_.capacity()));
-}
-
 void Value::remove_use(Use use) {
-  if (uses_.back() == use) {
-    uses_.pop_back();
-    return;
+  const std::span<Use> uses = uses_.items();
+  if (uses.back() != use) {
+    const auto found = std::find(uses.begin(), uses.end(), use);
+    assert(found != uses.end());
+    std::copy(found + 1, uses.end(), found);
   }
-  const auto found = std::find(uses_.begin(), uses_.end(), use);
-  assert(found != uses_.end());
-  uses_.erase(found);
-}
-
-void Value::add_operand(Value* value) {
-  if (value != nullptr) value->make_room_for_uses(1);
-  const auto index = static_cast<std::uint32_t>(operands_.size());
-  if (index == 0) operands_.reserve(3);  // enough for nearly every operation
-  operands_.push_back(value);
-  if (value != nullptr) value->uses_.push_back({this, index});
+  uses_.truncate(uses.size() - 1);
 }
 
 void Value::set_operand(std::size_t index, Value* value) {
   assert(index < operands_.size());
   const Use use{this, static_cast<std::uint32_t>(index)};
-  Value* const old = operands_[index];
-  if (value != nullptr && value != old) value->make_room_for_uses(1);
+  Value* const old = operand(index);
+  if (value != nullptr && value != old) value->uses_.make_room(1);
   if (old != nullptr) old->remove_use(use);
-  operands_[index] = value;
-  if (value != nullptr) value->uses_.push_back(use);
+  operands_.items()[index] = value;
+  if (value != nullptr) value->uses_.push_into_room(use);
 }
 
 void replace_all_uses(Value& source, Value* replacement) {
   if (replacement == &source) return;
+  const std::span<const Use> uses = source.uses();
   if (replacement != nullptr) {
-    replacement->make_room_for_uses(source.uses_.size());
-    replacement->uses_.insert(replacement->uses_.end(), source.uses_.rbegin(), source.uses_.rend());
+    replacement->uses_.make_room(uses.size());
+    for (auto use = uses.rbegin(); use != uses.rend(); ++use) replacement->uses_.push_into_room(*use);
   }
-  for (const Use& use : source.uses_) use.user->operands_[use.operand] = replacement;
-  source.uses_.clear();
+  for (const Use& use : uses) use.user->operands_.items()[use.operand] = replacement;
+  source.uses_.truncate(0);
 }
 
 void drop_operands(std::span<Value* const> users) {
-  std::vector<Value*> used;
+  // A list this short is cheaper to walk again than to remember.
+  constexpr std::size_t short_list = 4;
+  std::vector<Value*> much_used;
   std::vector<bool> listed;
   for (const Value* user : users) {
-    for (Value* operand : user->operands_) {
-      if (operand == nullptr) continue;
+    for (Value* operand : user->operands()) {
+      if (operand == nullptr || operand->uses_.size() <= short_list) continue;
       if (operand->id >= listed.size()) listed.resize(2 * std::size_t{operand->id} + 1);
-      if (!listed[operand->id]) used.push_back(operand);
+      if (!listed[operand->id]) much_used.push_back(operand);
       listed[operand->id] = true;
     }
   }
-  for (Value* user : users) user->operands_ = std::vector<Value*>();
-  for (Value* value : used) std::erase_if(value->uses_, [](const Use& use) { return use.user->operands_.empty(); });
+
+  const auto forget_dropped_users = [](Value* value) {
+    const std::span<Use> uses = value->uses_.items();
+    const auto end = std::remove_if(uses.begin(), uses.end(), [](Use use) { return use.user->operands().empty(); });
+    value->uses_.truncate(static_cast<std::size_t>(end - uses.begin()));
+  };
+  for (Value* user : users) {
+    const std::span<Value* const> operands = user->operands();
+    user->operands_.truncate(0);
+    for (Value* operand : operands) {
+      if (operand != nullptr && operand->uses_.size() <= short_list) forget_dropped_users(operand);
+    }
+  }
+  for (Value* value : much_used) forget_dropped_users(value);
 }
 
 }  // namespace lockstep::ir

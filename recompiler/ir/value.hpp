@@ -2,7 +2,8 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
+
+#include "recompiler/support/small_list.hpp"
 
 namespace lockstep::ir {
 
@@ -41,13 +42,20 @@ class Value {
   std::uint64_t immediate = 0;
   Block* block = nullptr;
 
-  [[nodiscard]] std::span<Value* const> operands() const { return operands_; }
-  [[nodiscard]] Value* operand(std::size_t index) const { return operands_[index]; }
-  [[nodiscard]] std::span<const Use> uses() const { return uses_; }
+  [[nodiscard]] std::span<Value* const> operands() const { return operands_.items(); }
+  [[nodiscard]] Value* operand(std::size_t index) const { return operands()[index]; }
+  [[nodiscard]] std::span<const Use> uses() const { return uses_.items(); }
   [[nodiscard]] bool is_constant() const { return op == Op::Constant; }
 
   // Appends the new use to the operand's list.
-  void add_operand(Value* value);
+  void add_operand(Value* value) {
+    operands_.make_room(1);
+    if (value != nullptr) {
+      value->uses_.make_room(1);
+      value->uses_.push_into_room({this, operands_.size()});
+    }
+    operands_.push_into_room(value);
+  }
   // Removes that exact use from the old operand's list, keeping the order of the rest, and appends it to the new one's.
   void set_operand(std::size_t index, Value* value);
 
@@ -55,17 +63,16 @@ class Value {
   friend void replace_all_uses(Value& source, Value* replacement);
   friend void drop_operands(std::span<Value* const> users);
 
-  void make_room_for_uses(std::size_t extra);
   void remove_use(Use use);
 
-  std::vector<Value*> operands_;
-  std::vector<Use> uses_;
+  SmallList<Value*, 3> operands_;
+  SmallList<Use, 2> uses_;
 };
 
 // The replacement's list becomes its earlier uses, then the source's in reverse. A null replacement nulls the operands.
 void replace_all_uses(Value& source, Value* replacement);
 
-// Leaves these values, all of one function, without operands. Each use list is walked once, where removing the uses
+// Leaves these values, all of one function, without operands. A long use list is walked once, where removing the uses
 // one by one would be quadratic in the fan-out of a constant.
 void drop_operands(std::span<Value* const> users);
 

@@ -3,11 +3,14 @@
 //
 // A twin is made before its operands and wired up later from a work list, which takes care of depth and of cycles
 // through phis. The pass runs before any folding, while the two halves of a mask still have the same shape.
-#include <map>
+//
+// Which twins there are follows from the data flow alone. Only their order depends on the order of the input, so the
+// one canonical copy at the end serves for both.
 #include <utility>
 
 #include "recompiler/ir/graph.hpp"
 #include "recompiler/passes/rewrite.hpp"
+#include "recompiler/support/flat_map.hpp"
 
 namespace lockstep::passes {
 
@@ -19,6 +22,8 @@ namespace {
 struct Mask {
   Value* low = nullptr;
   Value* high = nullptr;
+
+  [[nodiscard]] std::uint64_t key() const { return std::uint64_t{high->id} << 32 | low->id; }
 };
 
 // The operation that does to a lane's bit what this one does to the mask; LaneBit where there is none.
@@ -54,12 +59,16 @@ class MaskLowering {
   }
 
   void run(std::span<Value* const> lane_bits) {
-    for (Value* bit : lane_bits) replace(*bit, twin_of({bit->operand(0), bit->operand(1)}), context_);
-    while (!unwired_.empty()) {
+    std::vector<Value*> twins;
+    for (const Value* bit : lane_bits) twins.push_back(twin_of({bit->operand(0), bit->operand(1)}));
+    while (!unwired_.empty() && masks_seen_ <= budget_) {
       const auto [mask, twin] = unwired_.back();
       unwired_.pop_back();
       wire(mask, *twin);
     }
+    // Halves that pair up in ever new ways could need a quadratic number of twins. Then none is used.
+    if (masks_seen_ > budget_) return;
+    for (std::size_t index = 0; index < twins.size(); ++index) replace(*lane_bits[index], twins[index], context_);
   }
 
  private:
@@ -79,22 +88,21 @@ class MaskLowering {
 
   Value* twin_of(Mask mask) {
     // Remembering every step keeps a long chain of copies from being peeled once for each of its readers.
-    std::vector<Value**> slots;
-    Value* twin = nullptr;
+    peeled_.clear();
+    Value* twin = twins_[mask.key()];
     while (twin == nullptr) {
-      Value*& known = twins_[{mask.low->id, mask.high->id}];
-      slots.push_back(&known);
+      peeled_.push_back(mask.key());
       const Mask inner = peel(mask);
-      if (known != nullptr) {
-        twin = known;
-      } else if (inner.low == mask.low && inner.high == mask.high) {
-        // Halves that pair up in ever new ways could need a quadratic number of twins.
-        twin = append(home_of(mask), twins_.size() < budget_ ? twin_op(mask) : Op::LaneBit, Type::Bool);
+      if (inner.key() == mask.key()) {
+        twin = append(home_of(mask), twin_op(mask), Type::Bool);
         unwired_.emplace_back(mask, twin);
+      } else {
+        mask = inner;
+        twin = twins_[mask.key()];
       }
-      mask = inner;
     }
-    for (Value** slot : slots) *slot = twin;
+    for (const std::uint64_t key : peeled_) twins_[key] = twin;
+    masks_seen_ += peeled_.size();
     return twin;
   }
 
@@ -135,7 +143,9 @@ class MaskLowering {
   const Context& context_;
   std::size_t budget_;
   std::vector<std::uint32_t> rank_;  // of each block in reverse post-order
-  std::map<std::pair<std::uint32_t, std::uint32_t>, Value*> twins_;
+  FlatMap<Value*> twins_;
+  std::size_t masks_seen_ = 0;
+  std::vector<std::uint64_t> peeled_;
   std::vector<std::pair<Mask, Value*>> unwired_;
 };
 
@@ -148,8 +158,7 @@ void lower_lane_masks(Function& function, const Context& context) {
       if (value->op == Op::LaneBit) lane_bits.push_back(value);
     }
   }
-  if (lane_bits.empty()) return;
-  MaskLowering(function, context).run(lane_bits);
+  if (!lane_bits.empty()) MaskLowering(function, context).run(lane_bits);
   order_canonically(function, context);  // puts the twins in place, and leaves the old LaneBits behind
 }
 

@@ -55,6 +55,7 @@ class Copier {
   void copy_blocks() {
     while (target_.blocks().size() < source_.blocks().size()) target_.add_block();
     for (const Block* block : source_.blocks()) {
+      copy_of(block)->values.reserve(block->values.size());
       for (const Block* to : block->successors) copy_of(block)->successors.push_back(copy_of(to));
       for (const Block* from : block->predecessors) copy_of(block)->predecessors.push_back(copy_of(from));
     }
@@ -63,14 +64,15 @@ class Copier {
   Value* copy_with_operands(const Value* root) {
     if (copies_[root->id] == nullptr) stack_.emplace_back(root, 0);
     while (!stack_.empty()) {
-      const auto [value, done] = stack_.back();
-      if (value->op == Op::Phi || done == value->operands().size()) {
+      auto& [value, done] = stack_.back();
+      const auto operands = value->op == Op::Phi ? std::span<Value* const>() : value->operands();
+      while (done < operands.size() && copies_[operands[done]->id] != nullptr) ++done;
+      if (done < operands.size()) {
+        stack_.emplace_back(operands[done], 0);
+      } else {
         copies_[value->id] = copy(*value);
         stack_.pop_back();
-        continue;
       }
-      ++stack_.back().second;
-      if (copies_[value->operand(done)->id] == nullptr) stack_.emplace_back(value->operand(done), 0);
     }
     return copies_[root->id];
   }

@@ -21,6 +21,7 @@ using Pass = void (*)(ir::Function& function, const Context& context);
 void construct_ssa(ir::Function& function, const Context& context);
 
 // Computes each LaneBit from the conditions that its mask was made of, so that the mask and its Ballot may die.
+// Ends with order_canonically.
 void lower_lane_masks(ir::Function& function, const Context& context);
 
 // Finds constants, through phis and loops too, and drops the branches and blocks that they rule out.

@@ -43,10 +43,15 @@ void replace(Value& value, Value* replacement, const Context& context) {
 void sweep(Function& function) {
   std::vector<Value*> retired;
   for (Block* block : function.blocks()) {
+    auto kept = block->values.begin();
     for (Value* value : block->values) {
-      if (is_retired(*value)) retired.push_back(value);
+      if (is_retired(*value)) {
+        retired.push_back(value);
+      } else {
+        *kept++ = value;
+      }
     }
-    std::erase_if(block->values, [](const Value* value) { return is_retired(*value); });
+    block->values.erase(kept, block->values.end());
   }
   drop_operands(retired);
 }

@@ -1,7 +1,6 @@
 // Blocks are taken in reverse post-order, so a rule sees operands that are already simple. Each rule looks a fixed
 // depth down, and gives an existing value or one new value that is smaller than the old. Floats are never touched.
 #include <initializer_list>
-#include <utility>
 
 #include "recompiler/ir/graph.hpp"
 #include "recompiler/ir/op_info.hpp"
@@ -59,7 +58,9 @@ class Simplifier {
 
   void simplify_block(Block* block) {
     block_ = block;
-    for (Value* value : std::exchange(block->values, {})) {
+    unvisited_.assign(block->values.begin(), block->values.end());
+    block->values.clear();
+    for (Value* value : unvisited_) {
       Value* const simple = simplest(value);
       if (simple != value) replace(*value, simple, context_);
       block->values.push_back(value);
@@ -206,6 +207,7 @@ class Simplifier {
   Function& function_;
   const Context& context_;
   Block* block_ = nullptr;
+  std::vector<Value*> unvisited_;
 };
 
 // A phi at the head of a loop is seen before the values that come round to it.

@@ -79,13 +79,13 @@ Expr first_unlike_sign(Expr value) { return first_one_from_top(value ^ ashr(valu
 
 Carried add_with_carry(Expr a, Expr b, Expr carry_in) {
   const Expr sum = a + b;
-  if (absent(carry_in)) return {sum, ult(sum, a)};
+  if (!carry_in.exists()) return {sum, ult(sum, a)};
   const Expr total = sum + to_u32(carry_in);
   return {total, ult(sum, a) | ult(total, sum)};
 }
 
 Carried subtract_with_borrow(Expr a, Expr b, Expr borrow_in) {
-  if (absent(borrow_in)) return {a - b, ult(a, b)};
+  if (!borrow_in.exists()) return {a - b, ult(a, b)};
   return {a - b - to_u32(borrow_in), ult(a, b) | (borrow_in & eq(a, b))};
 }
 

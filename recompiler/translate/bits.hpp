@@ -13,8 +13,6 @@ struct Halves {
   Expr high;
 };
 
-// `!` on an Expr builds a LogicalNot, so absence has its own name.
-inline bool absent(Expr value) { return value.value == nullptr; }
 inline unsigned bit_width(Expr value) { return value.type() == ir::Type::U64 ? 64 : 32; }
 
 // Looks through Pack, so that a register pair that is only moved or masked never becomes a 64-bit value.

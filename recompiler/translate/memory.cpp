@@ -166,7 +166,7 @@ Expr load_dword(const Location& from) {
 
 Expr apply_atomic(AtomicOp op, const Location& at, Expr data, Expr comparand = {}) {
   return data.builder->emit(in_lds(at) ? Op::AtomicShared : Op::AtomicGlobal,
-                            {at.address, data, comparand ? comparand : like(data, 0), at.enabled},
+                            {at.address, data, comparand.exists() ? comparand : like(data, 0), at.enabled},
                             static_cast<std::uint64_t>(op));
 }
 

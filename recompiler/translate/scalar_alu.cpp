@@ -237,9 +237,9 @@ class ScalarLowering {
 void lower_scalar_alu(Wave& wave, const rdna::Instruction& instruction) {
   const auto results = ScalarLowering(wave, instruction).lower();
   if (!results) return wave.refuse();
-  if (results->value) wave.write(instruction.dst, results->value);
-  if (results->exec) wave.write(rdna::operand::exec_lo, results->exec);
-  if (results->scc) wave.set_scc(results->scc);
+  if (results->value.exists()) wave.write(instruction.dst, results->value);
+  if (results->exec.exists()) wave.write(rdna::operand::exec_lo, results->exec);
+  if (results->scc.exists()) wave.set_scc(results->scc);
 }
 
 }  // namespace lockstep::translate

@@ -48,8 +48,8 @@ class VectorLowering {
   }
 
   void write_outputs(const VectorOutputs& outputs) {
-    if (outputs.value) wave_.write_lanes(instruction_.dst, place(outputs.value), enabled_);
-    if (outputs.flag) wave_.write(instruction_.sdst, wave_.ballot(outputs.flag & enabled_));
+    if (outputs.value.exists()) wave_.write_lanes(instruction_.dst, place(outputs.value), enabled_);
+    if (outputs.flag.exists()) wave_.write(instruction_.sdst, wave_.ballot(outputs.flag & enabled_));
   }
 
  private:

@@ -29,7 +29,7 @@ Expr sum_of_distances(Expr a, Expr b, unsigned width, bool masked = false) {
     const Expr reference = field(b, at, width);
     Expr term = distance(field(a, at, width), reference);
     if (masked) term = select(eq(reference, 0), 0, term);
-    sum = sum ? sum + term : term;
+    sum = sum.exists() ? sum + term : term;
   }
   return sum;
 }
@@ -67,7 +67,7 @@ class IntegerLowering {
 
   std::optional<VectorOutputs> lower() {
     if (const auto outputs = with_carry()) return outputs;
-    if (const Expr value = saturable()) return VectorOutputs{value};
+    if (const Expr value = saturable(); value.exists()) return VectorOutputs{value};
     VectorOutputs outputs;
     if (info_.format == rdna::Format::Vopc) {
       outputs.flag = comparison();
@@ -77,9 +77,9 @@ class IntegerLowering {
       outputs = signed_mad64();
     } else {
       outputs.value = bitwise();
-      if (absent(outputs.value)) outputs.value = arithmetic();
+      if (!outputs.value.exists()) outputs.value = arithmetic();
     }
-    if (absent(outputs.value) && absent(outputs.flag)) return std::nullopt;
+    if (!outputs.value.exists() && !outputs.flag.exists()) return std::nullopt;
     if (clamp_) wave_.refuse("clamp");
     return outputs;
   }
@@ -256,7 +256,7 @@ VectorOutputs lower_packed(Wave& wave, const rdna::Instruction& instruction, Opc
   const auto lower_half = [&](unsigned op_sel) {
     std::array<Expr, 3> sources;
     for (unsigned index = 0; index < 3; ++index) {
-      if (inputs.src[index]) sources[index] = field(inputs.src[index], (op_sel >> index & 1) * 16, 16);
+      if (inputs.src[index].exists()) sources[index] = field(inputs.src[index], (op_sel >> index & 1) * 16, 16);
     }
     return IntegerLowering(wave, opcode, instruction.clamp, sources).lower().value().value;
   };

@@ -71,7 +71,7 @@ bool Wave::check_register(Operand first, unsigned index) {
 
 Expr Wave::variable(unsigned number) {
   Slot& slot = slots_[number];
-  if (absent(slot.value)) {
+  if (!slot.value.exists()) {
     touched_.push_back(number);
     slot.value =
         builder_.emit(ir::Op::GetVariable, number == operand::scc ? ir::Type::Bool : ir::Type::U32, {}, number);
@@ -80,7 +80,7 @@ Expr Wave::variable(unsigned number) {
 }
 
 void Wave::assign(unsigned number, Expr value) {
-  if (absent(slots_[number].value)) touched_.push_back(number);
+  if (!slots_[number].value.exists()) touched_.push_back(number);
   slots_[number] = {value, true};
   if (number == operand::exec_lo || number == operand::exec_hi) active_ = {};
 }
@@ -146,7 +146,7 @@ Expr Wave::ballot(Expr flag) {
 }
 
 Expr Wave::active() {
-  if (absent(active_)) active_ = lane_bit(mask(operand::exec_lo));
+  if (!active_.exists()) active_ = lane_bit(mask(operand::exec_lo));
   return active_;
 }
 

@@ -5,13 +5,13 @@
 #include <initializer_list>
 #include <map>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include <spirv/unified1/spirv.hpp11>
 
 #include "recompiler/ir/value.hpp"
 #include "recompiler/support/bytes.hpp"
+#include "recompiler/support/flat_map.hpp"
 
 // Ids are handed out in order of first use. Operands therefore always travel in braces, which C++ evaluates from left
 // to right, and never as two arguments that might each take an id.
@@ -58,7 +58,7 @@ class ModuleWriter {
   Words globals_;
   Words functions_;
   std::array<Id, scalar_types> scalars_{};
-  std::array<std::unordered_map<std::uint64_t, Id>, scalar_types> constants_;
+  std::array<FlatMap<Id>, scalar_types> constants_;
   std::map<Words, Id> composites_;
   std::map<spv::BuiltIn, Id> built_ins_;
 };

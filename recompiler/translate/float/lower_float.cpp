@@ -52,7 +52,7 @@ class FloatLowering {
 
   [[nodiscard]] std::optional<VectorOutputs> lower() const {
     const VectorOutputs outputs{value(), flag()};
-    if (outputs.value || outputs.flag) return outputs;
+    if (outputs.value.exists() || outputs.flag.exists()) return outputs;
     return std::nullopt;
   }
 
@@ -60,16 +60,16 @@ class FloatLowering {
   [[nodiscard]] Expr value() const {
     if (info_.sources[0] == OperandType::PackedF16) return packed();
     if (info_.format == rdna::Format::Vop3p) return mixed_precision();
-    if (const Expr pair = converted_pair()) return pair;
+    if (const Expr pair = converted_pair(); pair.exists()) return pair;
     if (!is_float(info_.result)) return integer_result();
     const Expr number = float_result();
-    return number ? modified(result_, number) : Expr{};
+    return number.exists() ? modified(result_, number) : Expr{};
   }
 
   [[nodiscard]] Expr float_result() const {
-    if (const Expr number = arithmetic(src_)) return number;
-    if (const Expr number = ordering(src_)) return number;
-    if (const Expr number = unary_or_division()) return number;
+    if (const Expr number = arithmetic(src_); number.exists()) return number;
+    if (const Expr number = ordering(src_); number.exists()) return number;
+    if (const Expr number = unary_or_division(); number.exists()) return number;
     return conversion();
   }
 
@@ -249,7 +249,7 @@ class FloatLowering {
 
   [[nodiscard]] Expr converted_pair() const {
     const Expr lower = converted_half(src_[0]);
-    return lower ? lower | (converted_half(src_[1]) << 16) : Expr{};
+    return lower.exists() ? lower | (converted_half(src_[1]) << 16) : Expr{};
   }
 
   [[nodiscard]] Expr inserted_byte() const {
@@ -260,12 +260,12 @@ class FloatLowering {
 
   [[nodiscard]] Expr packed_half(unsigned selects, unsigned negations) const {
     Sources halves;
-    for (std::size_t i = 0; i < halves.size() && src_[i]; ++i) {
+    for (std::size_t i = 0; i < halves.size() && src_[i].exists(); ++i) {
       halves[i] = half_of(src_[i], has_bit(selects, i));
       if (has_bit(negations, i)) halves[i] = source_.negated(halves[i]);
     }
     const Expr number = arithmetic(halves);
-    return modified(source_, number ? number : ordering(halves));
+    return modified(source_, number.exists() ? number : ordering(halves));
   }
 
   [[nodiscard]] Expr packed() const {

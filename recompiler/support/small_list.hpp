@@ -1,0 +1,67 @@
+#pragma once
+
+#include <algorithm>
+#include <cassert>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <type_traits>
+
+namespace lockstep {
+
+// A list of plain values that needs no allocation for its first few. Only make_room() allocates, so a caller can
+// secure all that it needs before it changes anything.
+template <class T, std::uint32_t inline_capacity>
+class SmallList {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  SmallList() : heap_(nullptr) {}
+  SmallList(const SmallList&) = delete;
+  SmallList& operator=(const SmallList&) = delete;
+  ~SmallList() { release(); }
+
+  [[nodiscard]] std::uint32_t size() const { return size_; }
+  [[nodiscard]] std::span<T> items() { return {on_heap() ? heap_ : inline_, size_}; }
+  [[nodiscard]] std::span<const T> items() const { return {on_heap() ? heap_ : inline_, size_}; }
+
+  // At least doubles the capacity when it grows: reserving only the need would make many small additions quadratic.
+  void make_room(std::size_t extra) {
+    if (size_ + extra > capacity_) grow(std::max<std::size_t>(size_ + extra, std::size_t{2} * capacity_));
+  }
+
+  void push_into_room(T item) {
+    assert(size_ < capacity_);
+    if (on_heap()) {
+      heap_[size_++] = item;
+    } else {
+      inline_[size_++] = item;
+    }
+  }
+
+  void truncate(std::size_t size) { size_ = static_cast<std::uint32_t>(size); }
+
+ private:
+  [[nodiscard]] bool on_heap() const { return capacity_ > inline_capacity; }
+
+  [[gnu::noinline]] void grow(std::size_t capacity) {
+    T* const larger = std::allocator<T>().allocate(capacity);
+    std::uninitialized_copy_n(items().data(), size_, larger);
+    release();
+    heap_ = larger;
+    capacity_ = static_cast<std::uint32_t>(capacity);
+  }
+
+  void release() {
+    if (on_heap()) std::allocator<T>().deallocate(heap_, capacity_);
+  }
+
+  std::uint32_t size_ = 0;
+  std::uint32_t capacity_ = inline_capacity;
+  union {
+    T* heap_;
+    T inline_[inline_capacity];
+  };
+};
+
+}  // namespace lockstep
