@@ -24,6 +24,8 @@ struct RunResult {
   RunStatus status = RunStatus::Finished;
   std::string reason;
   std::vector<spirv::Buffers> outputs;  // one for each input, when Finished
+  // From a host that counts: in no dispatch did a subgroup make more turns than this, of all loops together.
+  std::optional<std::uint64_t> loop_turns;
 };
 
 // Something that runs compute modules.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "oracles/checks/loop_cap.hpp"
 #include "oracles/checks/well_formed.hpp"
-#include "recompiler/spirv/module.hpp"
 #include "recompiler/spirv/tools.hpp"
 
 namespace lockstep {
@@ -38,29 +38,13 @@ Verdict unfinished(const RunResult& run, const CompiledShader& compiled, const H
   }
 }
 
-// Lavapipe 22 has one budget for all loops, and charges a loop for being passed over too. So each turn of any loop,
-// which takes a guest branch or barrier, may cost one iteration of every loop in the module.
-std::optional<Verdict> loop_cap_in_reach(const Host& host, const Words& words, std::uint64_t control_steps) {
-  const std::optional<std::uint64_t> cap = host.loop_cap();
-  if (!cap) return std::nullopt;
-  const auto module = spirv::Module::parse(words);
-  if (!module) return invalidity(words);
-  std::uint64_t loops = 0;
-  for (const spirv::Instruction& instruction : *module) loops += instruction.opcode == spv::Op::OpLoopMerge ? 1 : 0;
-  if (loops * (control_steps + 1) < *cap) return std::nullopt;
+// Each turn of a loop takes a guest branch or barrier.
+std::optional<Verdict> capped(const Host& host, const Words& words, std::uint64_t control_steps) {
+  if (!loop_cap_in_reach(host, words, control_steps)) return std::nullopt;
+  if (auto invalid = invalidity(words)) return invalid;
   return Verdict::inconclusive(
       fmt::format("{} silently leaves loops after {} iterations, and this run of {} branches could reach that",
-                  host.name(), *cap, control_steps));
-}
-
-spirv::Buffers place(const Memory& memory, const CompiledShader& compiled) {
-  spirv::Buffers buffers;
-  for (const std::uint64_t size : compiled.buffer_sizes) buffers.emplace_back(size);
-  for (std::size_t region = 0; region < memory.size(); ++region) {
-    const Placement& at = compiled.placements[region];
-    std::ranges::copy(memory[region], buffers[at.buffer].data() + at.offset);
-  }
-  return buffers;
+                  host.name(), host.loop_cap().value_or(0), control_steps));
 }
 
 void read_back(const spirv::Buffers& buffers, const CompiledShader& compiled, Memory& memory) {
@@ -71,6 +55,16 @@ void read_back(const spirv::Buffers& buffers, const CompiledShader& compiled, Me
 }
 
 }  // namespace
+
+spirv::Buffers place_regions(const Memory& memory, const CompiledShader& compiled) {
+  spirv::Buffers buffers;
+  for (const std::uint64_t size : compiled.buffer_sizes) buffers.emplace_back(size);
+  for (std::size_t region = 0; region < memory.size(); ++region) {
+    const Placement& at = compiled.placements[region];
+    std::ranges::copy(memory[region], buffers[at.buffer].data() + at.offset);
+  }
+  return buffers;
+}
 
 std::optional<Verdict> invalidity(const Words& module) {
   const Status valid = spirv::validate(module);
@@ -85,10 +79,10 @@ Execution compile_and_execute(const Shader& shader, std::vector<Memory> inputs, 
   if (options.validate) {
     if (auto invalid = invalidity(compiled->module)) return {std::move(invalid)};
   }
-  if (auto capped = loop_cap_in_reach(host, compiled->module, control_steps)) return {std::move(capped)};
+  if (auto verdict = capped(host, compiled->module, control_steps)) return {std::move(verdict)};
 
   std::vector<spirv::Buffers> staged;
-  for (const Memory& memory : inputs) staged.push_back(place(memory, *compiled));
+  for (const Memory& memory : inputs) staged.push_back(place_regions(memory, *compiled));
   const RunResult run = host.run(compiled->module, compiled->interface, std::move(staged));
   if (run.status != RunStatus::Finished) {
     const std::optional<Verdict> invalid = options.validate ? std::nullopt : invalidity(compiled->module);

@@ -27,6 +27,9 @@ struct Execution {
 Execution compile_and_execute(const Shader& shader, std::vector<Memory> inputs, std::uint64_t control_steps,
                               Subject& subject, Host& host, const ExecutionOptions& options = {});
 
+// The buffers that the module starts with.
+spirv::Buffers place_regions(const Memory& memory, const CompiledShader& compiled);
+
 // A mismatch, if spirv-val refuses the module.
 std::optional<Verdict> invalidity(const Words& module);
 
