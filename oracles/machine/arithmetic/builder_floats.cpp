@@ -193,7 +193,9 @@ Scalar Builder::to_integer(Scalar a, ScalarType to, bool is_signed) {
 Scalar Builder::to_float(Scalar a, ScalarType to, bool is_signed) {
   if (!is_wide(a.type)) a = resize(a, Int32, is_signed);
   const Kernel kernel = integer_to_float_kernel(a.type, computed_as(to), is_signed, rounding(to), unit_);
-  return narrowed(apply(kernel, computed_as(to), {a}), to);
+  const Scalar result = narrowed(apply(kernel, computed_as(to), {a}), to);
+  // Compilers convert unsigned integers by a subtraction, which gives -0 for 0 when it rounds down.
+  return !is_signed && rounding(to) == Rounding::Down ? absolute(result) : result;
 }
 
 Scalar Builder::quantize(Scalar a) {

@@ -72,11 +72,9 @@ Kernel to_integer(ScalarType to, bool is_signed, VectorUnit unit) {
   }
 }
 
-// Compilers convert unsigned integers by a subtraction, which gives -0 for 0 when it rounds down.
 template <class I, class F>
 LaneOf<F> to_float(LaneOf<I> a) {
-  const auto bits = std::bit_cast<LaneOf<F>>(static_cast<F>(static_cast<I>(a)));
-  return std::is_signed_v<I> ? bits : bits & FloatBits<sizeof(F) * 8>::magnitude;
+  return std::bit_cast<LaneOf<F>>(static_cast<F>(static_cast<I>(a)));
 }
 
 template <class F>
