@@ -3,7 +3,7 @@
 namespace lockstep::machine {
 namespace {
 
-using In = const Component&;
+using In = const ComponentOperands&;
 
 template <IntegerOp op>
 Scalar integer(Builder& build, In in) {

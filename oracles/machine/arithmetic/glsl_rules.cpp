@@ -8,7 +8,7 @@
 namespace lockstep::machine {
 namespace {
 
-using In = const Component&;
+using In = const ComponentOperands&;
 using enum ScalarType;
 using enum FloatOp;
 
@@ -146,7 +146,7 @@ bool split(const Lowering& in) {
   }
   if (!in.has(0, parts.size(), floats)) return false;
   for (std::size_t i = 0; i < in.size(); ++i) {
-    const Component component{.a = parts[i % parts.size()], .type = in.instruction.result[i]};
+    const ComponentOperands component{.a = parts[i % parts.size()], .type = in.instruction.result[i]};
     in.result.push_back(i < parts.size() ? first(in.build, component) : second(in.build, component));
   }
   return true;

@@ -12,9 +12,6 @@ namespace lockstep::machine {
 enum class VectorUnit : std::uint8_t { Baseline, Avx2, Avx512 };
 VectorUnit best_vector_unit();
 
-constexpr bool is_float(ScalarType type) { return type >= ScalarType::Float16; }
-constexpr bool is_integer(ScalarType type) { return type != ScalarType::Bool && !is_float(type); }
-
 constexpr unsigned bit_width(ScalarType type) {
   switch (type) {
     case ScalarType::Bool: return 1;

@@ -11,7 +11,7 @@
 namespace lockstep::machine {
 
 // One component's operands, and the type of its result.
-struct Component {
+struct ComponentOperands {
   Scalar a, b, c;
   ScalarType type;
 };
@@ -44,7 +44,7 @@ struct Lowering {
 
 // An instruction is lowered component by component, or else as a whole; an unknown one has neither function.
 struct Rule {
-  Scalar (*component)(Builder&, const Component&) = nullptr;
+  Scalar (*component)(Builder&, const ComponentOperands&) = nullptr;
   std::uint8_t operand_count = 0;
   TypeSet first = 0;
   TypeSet others = as_first;
