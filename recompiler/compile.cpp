@@ -53,11 +53,16 @@ Result<Words> without_redundancy(const Words& words, const CompileOptions& optio
   return module->serialize();
 }
 
-Result<CompiledShader> run_stages(const Shader& shader, const CompileOptions& options) {
-  LOCKSTEP_TRY(validate(shader));
+// The IR is gone by the time that the module is parsed, which keeps the peak of memory down.
+Result<CompiledShader> through_ir(const Shader& shader, const CompileOptions& options) {
   LOCKSTEP_ASSIGN(ir::Program program, translate::translate(shader, options));
   LOCKSTEP_TRY(run_ir_passes(program, shader.launch.wave_size, options));
-  LOCKSTEP_ASSIGN(CompiledShader compiled, spirv::emit(program, shader, options));
+  return spirv::emit(program, shader, options);
+}
+
+Result<CompiledShader> run_stages(const Shader& shader, const CompileOptions& options) {
+  LOCKSTEP_TRY(validate(shader));
+  LOCKSTEP_ASSIGN(CompiledShader compiled, through_ir(shader, options));
   LOCKSTEP_ASSIGN(compiled.module, without_redundancy(compiled.module, options));
   LOCKSTEP_ASSIGN(compiled.module, spirv::optimize(std::move(compiled.module), options.opt));
   return compiled;
@@ -70,8 +75,8 @@ Status run_ir_passes(ir::Program& program, std::uint32_t wave_size, const Compil
   LOCKSTEP_TRY(verify_after("translate", program, options));
   for (const Step& step : ir_steps) {
     if (step.scope == Scope::MainAndHelpers) {
- for (const auto& helper : program.helpers) step.pass(*helper, context);
-}
+      for (const auto& helper : program.helpers) step.pass(*helper, context);
+    }
     step.pass(program.main, context);
     LOCKSTEP_TRY(verify_after(step.name, program, options));
   }

@@ -5,10 +5,12 @@
 #include "fuzz/kernel_shapes.hpp"
 #include "fuzz/program_generator.hpp"
 #include "oracles/checks/difference.hpp"
+#include "oracles/checks/same_bytes.hpp"
 #include "oracles/checks/truth.hpp"
 #include "recompiler/compile.hpp"
 #include "recompiler/spirv/emit.hpp"
 #include "recompiler/spirv/module.hpp"
+#include "recompiler/spirv/tools.hpp"
 #include "recompiler/translate/translate.hpp"
 
 namespace lockstep {
@@ -79,6 +81,15 @@ void compile_redundancy(benchmark::State& state) {
   });
 }
 
+void validate_module(benchmark::State& state) {
+  const auto prepare = [](std::size_t index) { return compile(generated(index).shader, {})->module; };
+  time_stage(state, prepare, [](const Words& words) { return spirv::validate(words); });
+}
+
+void same_bytes(benchmark::State& state) {
+  time_stage(state, generated, [](const ProgramCase& program) { return check_same_bytes(program.shader, {}); });
+}
+
 void compare(benchmark::State& state) {
   const auto prepare = [](std::size_t index) { return run_truth(generated(index)); };
   time_stage(state, prepare, [](const Truth& truth) {
@@ -105,6 +116,8 @@ BENCHMARK(compile_translate)->Unit(benchmark::kMicrosecond);
 BENCHMARK(compile_translate_and_passes)->Unit(benchmark::kMicrosecond);
 BENCHMARK(compile_translate_passes_and_emit)->Unit(benchmark::kMicrosecond);
 BENCHMARK(compile_redundancy)->Unit(benchmark::kMicrosecond);
+BENCHMARK(validate_module)->Unit(benchmark::kMicrosecond);
+BENCHMARK(same_bytes)->Unit(benchmark::kMicrosecond);
 BENCHMARK(compare)->Unit(benchmark::kMicrosecond);
 BENCHMARK_CAPTURE(kernel, straight, fuzz::Shape::Straight)->Apply(kernel_sizes);
 BENCHMARK_CAPTURE(kernel, branchy, fuzz::Shape::Branchy)->Apply(kernel_sizes);

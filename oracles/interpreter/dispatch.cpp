@@ -15,17 +15,14 @@ Dispatch::Dispatch(const Shader& program, const Memory& initial, const Options& 
   std::ranges::sort(by_address_, {}, [&](std::size_t i) { return shader.regions[i].address; });
 }
 
-Dispatch::Place Dispatch::locate(u64 address) {
-  const auto maps = [&](std::size_t i) { return address - shader.regions[i].address < shader.regions[i].size; };
-  if (regions.empty() || !maps(last_region_)) {
-    const auto after =
-        std::ranges::upper_bound(by_address_, address, {}, [&](std::size_t i) { return shader.regions[i].address; });
-    if (after == by_address_.begin() || !maps(after[-1])) {
-      throw Stop{Ending::Undefined, fmt::format("address {:#x} is not mapped", address)};
-    }
-    last_region_ = after[-1];
+void Dispatch::find_region(u64 address) {
+  const auto after =
+      std::ranges::upper_bound(by_address_, address, {}, [&](std::size_t i) { return shader.regions[i].address; });
+  const Region* const region = after == by_address_.begin() ? nullptr : &shader.regions[after[-1]];
+  if (region == nullptr || address - region->address >= region->size) {
+    throw Stop{Ending::Undefined, fmt::format("address {:#x} is not mapped", address)};
   }
-  return {&regions[last_region_], address - shader.regions[last_region_].address};
+  last_found_ = {region->address, region->size, &regions[after[-1]]};
 }
 
 }  // namespace lockstep::interp

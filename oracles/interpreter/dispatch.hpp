@@ -19,7 +19,10 @@ struct Dispatch {
     std::size_t offset = 0;
   };
   // Stops the run at an address that no region maps.
-  Place locate(u64 address);
+  Place locate(u64 address) {
+    if (address - last_found_.address >= last_found_.size) find_region(address);
+    return {last_found_.memory, address - last_found_.address};
+  }
 
   const Shader& shader;
   const Options& options;
@@ -37,8 +40,16 @@ struct Dispatch {
   } progress;
 
  private:
+  struct Mapping {
+    u64 address = 0;
+    u64 size = 0;
+    TrackedMemory* memory = nullptr;
+  };
+
+  void find_region(u64 address);
+
   std::vector<std::size_t> by_address_;
-  std::size_t last_region_ = 0;
+  Mapping last_found_;
 };
 
 }  // namespace lockstep::interp

@@ -31,7 +31,7 @@ std::unique_ptr<TrackedMemory::Page> TrackedMemory::load_page(std::size_t start)
   return page;
 }
 
-TrackedMemory::Page& TrackedMemory::page_for(std::size_t offset, unsigned bytes) {
+TrackedMemory::Page& TrackedMemory::prepare_page(std::size_t offset, unsigned bytes) {
   std::unique_ptr<Page>& page = pages_[offset / page_bytes];
   if (!page) page = load_page(offset - offset % page_bytes);
   if (bytes < 4 && page->unit_shift != 0) {
@@ -42,17 +42,25 @@ TrackedMemory::Page& TrackedMemory::page_for(std::size_t offset, unsigned bytes)
   return *page;
 }
 
+TrackedMemory::Page& TrackedMemory::page_for(std::size_t offset, unsigned bytes) {
+  Page* const page = pages_[offset / page_bytes].get();
+  return page != nullptr && bytes == 4 ? *page : prepare_page(offset, bytes);
+}
+
+// Notes the read, and says whether an earlier write is unordered with it.
+bool TrackedMemory::read_races(History& history) const {
+  if (!clock_->unordered(history.reader)) history.reader = clock_->turn;
+  return clock_->in_earlier_group(history.in_dispatch.first) || clock_->earlier_in_phase(history.in_phase.first);
+}
+
 Marked TrackedMemory::read(std::size_t offset, unsigned bytes) {
   Page& page = page_for(offset, bytes);
   const std::size_t slot = offset / 4 % page_words;
   Marked word{page.value[slot], page.open[slot]};
   const unsigned unit = 1U << page.unit_shift;
+  if (unit == 4 && racing_bytes_.empty()) return {word.value, read_races(page.history(offset)) ? ~u32{0} : word.open};
   for (std::size_t at = offset; at < offset + bytes; at += unit) {
-    History& history = page.history(at);
-    if (clock_->in_earlier_group(history.in_dispatch.first) || clock_->earlier_in_phase(history.in_phase.first)) {
-      word.open |= bits_in_word(at, unit);
-    }
-    if (!clock_->unordered(history.reader)) history.reader = clock_->turn;
+    if (read_races(page.history(at))) word.open |= bits_in_word(at, unit);
   }
   if (!racing_bytes_.empty()) {
     for (std::size_t at = offset; at < offset + bytes; ++at) word.open |= racing_bytes_[at] ? bits_in_word(at, 1) : 0;
@@ -77,6 +85,12 @@ Marked TrackedMemory::current_word(std::size_t offset) {
 
 void TrackedMemory::write(std::size_t offset, unsigned bytes, Marked x, WriteKind kind) {
   Page& page = page_for(offset, bytes);
+  if (page.unit_shift == 2 && page.history(offset).is_blank()) {
+    page.history(offset) = {{clock_->turn, kind}, {clock_->turn, kind}, clock_->instruction};
+    page.value[offset / 4 % page_words] = static_cast<u32>(x.value);
+    page.open[offset / 4 % page_words] = static_cast<u32>(x.open);
+    return;
+  }
   const Marked word{x.value << first_bit(offset), x.open << first_bit(offset)};
   for (std::size_t at = offset; at < offset + bytes; at += 1U << page.unit_shift) write_unit(page, at, word, kind);
 }

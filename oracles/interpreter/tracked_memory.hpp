@@ -64,6 +64,8 @@ class TrackedMemory {
     Writes in_phase;
     u32 last_instruction = 0;
     u32 reader = 0;  // of all readers, one that stays unordered longest
+
+    [[nodiscard]] bool is_blank() const { return in_dispatch.first == 0 && reader == 0; }
   };
   struct Page {
     std::array<u32, page_words> value{};
@@ -75,6 +77,8 @@ class TrackedMemory {
   };
 
   Page& page_for(std::size_t offset, unsigned bytes);
+  [[gnu::noinline]] Page& prepare_page(std::size_t offset, unsigned bytes);
+  bool read_races(History& history) const;
   [[nodiscard]] std::unique_ptr<Page> load_page(std::size_t start) const;
   void write_unit(Page& page, std::size_t offset, Marked word, WriteKind kind);
 

@@ -29,29 +29,54 @@ bool compute_the_same(const Value& a, const Value& b) {
   return std::equal(a.operands().begin(), a.operands().end(), b.operands().begin(), b.operands().end());
 }
 
-// The slot that holds an equal value, or the empty one where it belongs. The table is never more than half full.
-Value*& slot_for(std::vector<Value*>& table, const Value& value) {
-  for (std::uint64_t probe = hash_of(value);; ++probe) {
-    Value*& slot = table[probe & (table.size() - 1)];
-    if (slot == nullptr || compute_the_same(*slot, value)) return slot;
+// Open addressing, never more than half full. A slot keeps part of the hash, so that a probe seldom visits a value.
+class ValueTable {
+ public:
+  explicit ValueTable(const Function& function) : function_(function) {
+    std::size_t count = 0;
+    for (const Block* block : function.blocks()) count += block->values.size();
+    slots_.resize(std::bit_ceil(2 * count));
   }
-}
+
+  // The equal value that `is_usable` accepts; failing that, null, and `value` takes the place.
+  template <class Usable>
+  Value* find_or_put(const Value& value, Usable is_usable) {
+    const std::uint64_t hash = hash_of(value);
+    const auto tag = static_cast<std::uint32_t>(hash >> 32) | 1;
+    for (std::uint64_t probe = hash;; ++probe) {
+      Slot& slot = slots_[probe & (slots_.size() - 1)];
+      if (slot.tag != 0) {
+        if (slot.tag != tag) continue;
+        Value* const earlier = function_.value(slot.id);
+        if (!compute_the_same(*earlier, value)) continue;
+        if (is_usable(*earlier)) return earlier;
+      }
+      slot = {tag, value.id};
+      return nullptr;
+    }
+  }
+
+ private:
+  struct Slot {
+    std::uint32_t tag = 0;  // odd, unless the slot is empty
+    std::uint32_t id = 0;
+  };
+
+  const Function& function_;
+  std::vector<Slot> slots_;
+};
 
 }  // namespace
 
 void number_values(Function& function, const Context& context) {
   const cfg::DominatorTree tree = cfg::dominators(graph_of(function));
-  std::vector<Value*> table(std::bit_ceil(2 * std::size_t{function.value_bound()}));
+  ValueTable table(function);
   for (const std::uint32_t id : tree.pre_order()) {
+    const auto dominates = [&](const Value& earlier) { return tree.dominates(earlier.block->id, id); };
     for (Value* value : function.blocks()[id]->values) {
       // A phi's operands may still change, and its meaning depends on its block.
       if (!is_pure(value->op) || value->op == Op::Phi) continue;
-      Value*& earlier = slot_for(table, *value);
-      if (earlier != nullptr && tree.dominates(earlier->block->id, id)) {
-        replace(*value, earlier, context);
-      } else {
-        earlier = value;
-      }
+      if (Value* const earlier = table.find_or_put(*value, dominates)) replace(*value, earlier, context);
     }
   }
   sweep(function);

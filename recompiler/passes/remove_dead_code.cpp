@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "recompiler/ir/op_info.hpp"
 #include "recompiler/passes/rewrite.hpp"
 
@@ -5,28 +7,40 @@ namespace lockstep::passes {
 
 using namespace ir;
 
-// Marks from the effects rather than counting uses, so that phis which only feed each other go too.
+// Marks from the effects rather than counting uses, so that phis which only feed each other go too. A backward scan
+// meets most values after their users, and follows memory in order; the work list is for those that it has passed.
 void remove_dead_code(Function& function, const Context& /*context*/) {
-  std::vector<bool> live(function.value_bound());
+  enum class Mark : std::uint8_t { Ahead, Passed, Live };
+  std::vector<Mark> marks(function.value_bound());
   std::vector<const Value*> work;
-  const auto keep = [&](const Value* value) {
-    if (!live[value->id]) work.push_back(value);
-    live[value->id] = true;
+  const auto keep_operands = [&](const Value* user) {
+    for (const Value* operand : user->operands()) {
+      if (std::exchange(marks[operand->id], Mark::Live) == Mark::Passed) work.push_back(operand);
+    }
   };
 
-  for (const Block* block : function.blocks()) {
-    for (const Value* value : block->values) {
-      if (info(value->op).purity == Purity::Effect) keep(value);
+  std::size_t passed = 0;
+  for (auto block = function.blocks().rbegin(); block != function.blocks().rend(); ++block) {
+    for (auto next = (*block)->values.rbegin(); next != (*block)->values.rend(); ++next) {
+      const Value* const value = *next;
+      const bool live = marks[value->id] == Mark::Live || info(value->op).purity == Purity::Effect;
+      marks[value->id] = live ? Mark::Live : Mark::Passed;
+      if (live) {
+        keep_operands(value);
+      } else {
+        ++passed;
+      }
     }
   }
-  while (!work.empty()) {
+  for (; !work.empty(); --passed) {
     const Value* const value = work.back();
     work.pop_back();
-    for (const Value* operand : value->operands()) keep(operand);
+    keep_operands(value);
   }
+  if (passed == 0) return;
   for (const Block* block : function.blocks()) {
     for (Value* value : block->values) {
-      if (!live[value->id]) retire(*value);
+      if (marks[value->id] == Mark::Passed) retire(*value);
     }
   }
   sweep(function);

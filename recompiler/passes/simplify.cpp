@@ -61,7 +61,7 @@ class Simplifier {
     unvisited_.assign(block->values.begin(), block->values.end());
     block->values.clear();
     for (Value* value : unvisited_) {
-      Value* const simple = simplest(value);
+      Value* const simple = is_retired(*value) ? value : simplest(value);
       if (simple != value) replace(*value, simple, context_);
       block->values.push_back(value);
     }
@@ -230,7 +230,6 @@ void remove_trivial_phis(std::span<Block* const> order, const Context& context) 
 void simplify(Function& function, const Context& context) {
   const std::vector<Block*> order = reverse_post_order(function);
   remove_trivial_phis(order, context);
-  sweep(function);
   Simplifier simplifier(function, context);
   for (Block* block : order) simplifier.simplify_block(block);
   remove_trivial_phis(order, context);

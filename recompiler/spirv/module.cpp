@@ -43,6 +43,10 @@ class OperandWalk {
 
   void read_all(std::span<const OperandInfo> operands) {
     for (const OperandInfo& operand : operands) {
+      if (operand.quantity == Quantity::One && operand.kind == OperandKind::IdRef) {
+        id();  // most operands are, and this spares them the call
+        continue;
+      }
       if (operand.quantity == Quantity::One || has_more()) read(operand);
       while (operand.quantity == Quantity::Any && has_more()) read(operand);
     }

@@ -68,6 +68,7 @@ class Module {
 
   // Above every id that the module is known to mention: the size for a table indexed by id.
   [[nodiscard]] Id id_limit() const { return static_cast<Id>(definitions_.size()); }
+  [[nodiscard]] std::size_t instruction_bound() const { return entries_.size(); }  // above every Handle
   [[nodiscard]] bool understood() const { return understood_; }
 
   [[nodiscard]] bool is_id_operand(const Instruction& instruction, std::size_t operand) const {

@@ -6,6 +6,7 @@
 #include "recompiler/spirv/value_numbering.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include <spirv/unified1/GLSL.std.450.h>
@@ -21,6 +22,8 @@ using spv::Op;
 // Maps sequences of words to the first value given for each: open addressing over keys that lie in one array.
 class KeyTable {
  public:
+  explicit KeyTable(std::size_t expected_keys = 0) : slots_(std::bit_ceil(2 * expected_keys + 2)) {}
+
   std::uint32_t find_or_add(std::span<const std::uint32_t> key, std::uint32_t value) {
     if (2 * count_ >= slots_.size()) grow();
     const std::uint32_t hash = hash_of(key);
@@ -193,7 +196,11 @@ bool marks_a_place(std::uint32_t debug_instruction) {
 class Numbering {
  public:
   explicit Numbering(const Module& module)
-      : module_(module), decorations_(module), numbers_(module.id_limit()), read_only_(module.id_limit()) {}
+      : module_(module),
+        decorations_(module),
+        numbers_(module.id_limit()),
+        read_only_(module.id_limit()),
+        values_(std::min<std::size_t>(module.id_limit(), module.instruction_bound())) {}
 
   std::vector<Id> run() && {
     for (const Instruction instruction : module_) {
@@ -273,14 +280,18 @@ class Numbering {
   Id number_of(const Instruction& instruction) {
     if (const Id forwarded = forwarded_number(instruction); forwarded != 0) return forwarded;
     constexpr std::uint32_t numbered = 1U << 31;
-    key_.assign(
-        {static_cast<std::uint32_t>(instruction.opcode), instruction.type, decorations_.set_of(instruction.result)});
+    constexpr std::size_t head = 3;
+    const std::size_t length = head + instruction.operands.size();
+    if (key_.size() < length) key_.resize(length);
+    key_[0] = static_cast<std::uint32_t>(instruction.opcode);
+    key_[1] = instruction.type;
+    key_[2] = decorations_.set_of(instruction.result);
     for (std::size_t i = 0; i < instruction.operands.size(); ++i) {
       const std::uint32_t word = instruction.operands[i];
       const bool has_number = module_.is_id_operand(instruction, i) && numbers_[word] != 0;
-      key_.push_back(has_number ? numbered | numbers_[word] : word);
+      key_[head + i] = has_number ? numbered | numbers_[word] : word;
     }
-    return values_.find_or_add(key_, instruction.result);
+    return values_.find_or_add(std::span(key_).first(length), instruction.result);
   }
 
   const Module& module_;

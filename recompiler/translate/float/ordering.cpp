@@ -35,9 +35,17 @@ Expr holds_for_numbers(const FloatType& type, unsigned relations, Expr a, Expr b
 
 }  // namespace
 
-Expr minimum(const FloatType& type, Expr a, Expr b) { return extreme(type, a, b, /*wants_maximum=*/false); }
+Expr minimum(const FloatType& type, Expr a, Expr b) {
+  return type.call("min", {a, b}, [&](ir::Builder&, std::span<const Expr> p) {
+    return extreme(type, p[0], p[1], /*wants_maximum=*/false);
+  });
+}
 
-Expr maximum(const FloatType& type, Expr a, Expr b) { return extreme(type, a, b, /*wants_maximum=*/true); }
+Expr maximum(const FloatType& type, Expr a, Expr b) {
+  return type.call("max", {a, b}, [&](ir::Builder&, std::span<const Expr> p) {
+    return extreme(type, p[0], p[1], /*wants_maximum=*/true);
+  });
+}
 
 Expr median(const FloatType& type, Expr a, Expr b, Expr c) {
   return type.call("med3", {a, b, c}, [&](ir::Builder&, std::span<const Expr> p) {
