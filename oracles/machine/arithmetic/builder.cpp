@@ -1,50 +1,15 @@
 #include "oracles/machine/arithmetic/builder.hpp"
 
-#include <algorithm>
-
 namespace lockstep::machine {
 namespace {
 
 using enum ScalarType;
-
-// One block of lanes, for running a kernel on constants.
-struct alignas(64) Block {
-  std::array<std::uint32_t, lane_block> narrow{};
-  std::array<std::uint64_t, lane_block> wide{};
-
-  void* lanes(ScalarType type) { return is_wide(type) ? static_cast<void*>(wide.data()) : narrow.data(); }
-};
 
 constexpr ScalarType integer_like(ScalarType type) {
   return type == Float16 ? Int16 : type == Float32 ? Int32 : type == Float64 ? Int64 : type;
 }
 
 }  // namespace
-
-Scalar Builder::apply(const Kernel& kernel, ScalarType result, Operands operands) {
-  const auto is_constant = [this](Scalar operand) { return sink_.constant_bits(operand) != nullptr; };
-  if (std::all_of(operands.begin(), operands.end(), is_constant)) {
-    if (const auto bits = fold(kernel, result, operands)) return constant(result, *bits);
-  }
-  return sink_.apply(kernel, result, operands);
-}
-
-std::optional<std::uint64_t> Builder::fold(const Kernel& kernel, ScalarType result, Operands operands) const {
-  std::array<Block, 3> blocks;
-  std::array<const void*, 3> in{};
-  for (std::size_t i = 0; const Scalar operand : operands) {
-    blocks[i].wide[0] = *sink_.constant_bits(operand);
-    blocks[i].narrow[0] = static_cast<std::uint32_t>(blocks[i].wide[0]);
-    in[i] = blocks[i].lanes(operand.type);
-    ++i;
-  }
-  std::uint64_t undefined = 0;
-  if (kernel.undefined) kernel.undefined(&undefined, in[0], in[1], in[2], lane_block);
-  if (undefined & 1) return std::nullopt;
-  Block out;
-  kernel.compute(out.lanes(result), in[0], in[1], in[2], lane_block);
-  return is_wide(result) ? out.wide[0] : out.narrow[0];
-}
 
 Scalar Builder::select(Operands condition_true_false) {
   const Scalar* operands = condition_true_false.begin();

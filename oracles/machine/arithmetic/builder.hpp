@@ -75,8 +75,9 @@ class Builder {
     Scalar a, b;
   };
 
-  Scalar apply(const Kernel& kernel, ScalarType result, Operands operands);
-  std::optional<std::uint64_t> fold(const Kernel& kernel, ScalarType result, Operands operands) const;
+  Scalar apply(const Kernel& kernel, ScalarType result, Operands operands) {
+    return sink_.apply(kernel, result, operands);
+  }
   [[nodiscard]] bool constants_pass(IntegerOp op, Operands operands) const;
 
   [[nodiscard]] const Rules& rules(ScalarType type) const;
