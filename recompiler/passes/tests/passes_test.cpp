@@ -206,6 +206,19 @@ TEST(LowerLaneMasks, AMaskThatOnlyLanesReadNeedsNoBallot) {
   }
 }
 
+// Each half of the mask travels round a ring of phis, so that every low one meets every high one.
+std::string rotating_halves(int lows, int highs) {
+  std::string body = "%x = u32 LaneId | Jump -> loop | loop:";
+  for (int i = 0; i < lows; ++i) body += fmt::format(" | %lo{} = u32 Phi u32:{}, %lo{}", i, i, (i + 1) % lows);
+  for (int i = 0; i < highs; ++i) body += fmt::format(" | %hi{} = u32 Phi u32:{}, %hi{}", i, i, (i + 1) % highs);
+  return body + " | %on = bool LaneBit %lo0, %hi0 | StoreShared %x, %x, %on | Jump -> loop";
+}
+
+TEST(LowerLaneMasks, LeavesMasksAloneWhenTheirTwinsWouldBeQuadratic) {
+  EXPECT_THAT(after({lower_lane_masks}, rotating_halves(2, 3)), HasSubstr("bool Phi"));
+  EXPECT_EQ(after({lower_lane_masks}, rotating_halves(31, 37)), after({order_canonically}, rotating_halves(31, 37)));
+}
+
 TEST(LowerLaneMasks, SwappedHalvesAreNotTheBallot) {
   const std::string body = R"(%x = u32 LaneId | %c = bool ULess %x, u32:9 | %m = u64 Ballot %c | %hi = u32 High %m
     %lo = u32 Low %m | %on = bool LaneBit %hi, %lo | StoreShared %x, %x, %on | Return)";
