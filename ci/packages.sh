@@ -62,6 +62,8 @@ needs_of_kernels() {
   need rocm-device-libs find_device_libraries
 }
 
+needs_of_glsl() { need glslang-tools has_command glslangValidator; }
+
 needs_of_tests() {
   need llvm-19 llvm_tool llvm-mc
   need libgtest-dev has_header gtest/gtest.h
@@ -69,7 +71,7 @@ needs_of_tests() {
   need librapidcheck-dev has_header rapidcheck.h
   need libbenchmark-dev has_header benchmark/benchmark.h
   need libmpfr-dev has_header mpfr.h
-  need glslang-tools has_command glslangValidator
+  needs_of_glsl
 }
 
 needs_of_sanitizers() { need libclang-rt-19-dev has_sanitizer_runtime; }
@@ -111,7 +113,7 @@ install_missing() {
     cannot_install "apt-get failed (is there a network?)"
 }
 
-# provide JOB...: makes sure of what these jobs need. The jobs are lab, kernels, tests, sanitizers and lint.
+# provide JOB...: makes sure of what these jobs need. The jobs are lab, kernels, glsl, tests, sanitizers and lint.
 provide() {
   find_missing "$@"
   ((${#missing[@]} > 0)) || return 0

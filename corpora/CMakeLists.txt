@@ -8,9 +8,10 @@ endforeach()
 configure_file(cpu/kernel_table.cpp.in kernel_table.cpp @ONLY)
 
 find_package(Threads REQUIRED)
-lockstep_part(corpora EXCLUDE tool PUBLIC lockstep_oracles PRIVATE Threads::Threads)
+lockstep_part(corpora EXCLUDE piglit tool PUBLIC lockstep_oracles PRIVATE Threads::Threads)
 target_sources(lockstep_corpora PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/kernel_table.cpp)
-lockstep_tests(lockstep_corpora)
+add_subdirectory(piglit)
+lockstep_tests(lockstep_corpora lockstep_piglit)
 
 add_executable(write_kernel_case tool/write_kernel_case.cpp)
 target_link_libraries(write_kernel_case PRIVATE lockstep_corpora)

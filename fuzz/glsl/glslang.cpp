@@ -68,10 +68,11 @@ Result<std::string> glslang_version() {
   return output->substr(0, output->find('\n'));
 }
 
-Result<Words> compile_glsl(std::string_view source) {
+Result<Words> compile_glsl(std::string_view source, GlslDialect dialect) {
   LOCKSTEP_ASSIGN(const FileDescriptor module, memory_file());
-  LOCKSTEP_TRY(
-      run_glslang({"-V", "--target-env", "vulkan1.1", "-o", path_of(module), "--stdin", "-S", "comp"}, source));
+  std::vector<std::string> arguments{"-V", "--target-env", "vulkan1.1", "-o", path_of(module), "--stdin", "-S", "comp"};
+  if (dialect == GlslDialect::OpenGl) arguments.insert(arguments.end(), {"-R", "--amb", "--aml"});
+  LOCKSTEP_TRY(run_glslang(std::move(arguments), source));
   LOCKSTEP_ASSIGN(const Bytes bytes, read_file(path_of(module)));
   return to_words(bytes);
 }

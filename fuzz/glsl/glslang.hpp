@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -12,7 +13,12 @@ namespace lockstep::fuzz {
 
 Result<std::string> glslang_version();
 
+enum class GlslDialect : std::uint8_t {
+  Vulkan,
+  OpenGl,  // loose uniforms and atomic counters become blocks, and missing bindings are made up
+};
+
 // A compute shader, for Vulkan 1.1. A refusal is BadInput, with the compiler's words.
-Result<Words> compile_glsl(std::string_view source);
+Result<Words> compile_glsl(std::string_view source, GlslDialect dialect = GlslDialect::Vulkan);
 
 }  // namespace lockstep::fuzz

@@ -1,0 +1,45 @@
+#include "corpora/piglit/scoreboard.hpp"
+
+#include "corpora/piglit/text.hpp"
+
+namespace lockstep::piglit {
+
+Result<Scoreboard> Scoreboard::with_list(std::string_view undefined_tests) {
+  Scoreboard board;
+  for (const std::string_view line : split(undefined_tests, "\n")) {
+    if (line.starts_with('#')) continue;
+    const std::vector<std::string_view> fields = split(line, ":");
+    if (fields.size() < 3) return bad_input("expected 'TEST: KIND OF REPORT: CAUSE', found '{}'", line);
+    board.listed_reports_[std::string(fields[0])] = std::string(fields[1].substr(1)) + ":";
+  }
+  return board;
+}
+
+std::string Scoreboard::add(const std::string& test, const Outcome& outcome) {
+  if (outcome.kind == Outcome::Kind::Passed) {
+    ++passed_;
+    return {};
+  }
+  if (outcome.kind == Outcome::Kind::Skipped) {
+    ++skips_[outcome.reason];
+    return {};
+  }
+  const auto listed = listed_reports_.find(test);
+  const bool expected = outcome.kind == Outcome::Kind::Undefined && listed != listed_reports_.end() &&
+                        outcome.reason.starts_with(listed->second);
+  ++(expected ? undefined_ : failed_);
+  return fmt::format("{} {}: {}\n", expected ? "listed" : "FAILED", test, outcome.reason);
+}
+
+std::string Scoreboard::summary() const {
+  std::string text;
+  std::uint64_t skipped = 0;
+  for (const auto& [reason, count] : skips_) {
+    text += fmt::format("skipped {:4}: {}\n", count, reason);
+    skipped += count;
+  }
+  return text + fmt::format("{} passed, {} failed, {} listed as undefined, {} skipped\n", passed_, failed_, undefined_,
+                            skipped);
+}
+
+}  // namespace lockstep::piglit
