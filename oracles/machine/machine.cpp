@@ -1,0 +1,54 @@
+#include "oracles/machine/machine.hpp"
+
+#include <bit>
+
+#include "oracles/machine/load/load.hpp"
+#include "oracles/machine/run/executor.hpp"
+
+namespace lockstep::machine {
+namespace {
+
+class Machine final : public Host {
+ public:
+  Machine(const MachineOptions& options, Target target)
+      : options_(options), target_(std::move(target)), executor_(options) {}
+
+  [[nodiscard]] std::string name() const override {
+    return fmt::format("machine (subgroup {}, {})", options_.subgroup_size, options_.profile.name);
+  }
+  [[nodiscard]] Target target() const override { return target_; }
+  [[nodiscard]] std::optional<std::uint64_t> loop_cap() const override { return std::nullopt; }
+
+  RunResult run(std::span<const std::uint32_t> words, const spirv::Interface& interface,
+                std::vector<spirv::Buffers> inputs) override {
+    if (interface.subgroup_size != 0 && interface.subgroup_size != options_.subgroup_size) {
+      return Executor::refused(unsupported("the module needs subgroups of {}, and the machine has {}",
+                                           interface.subgroup_size, options_.subgroup_size));
+    }
+    const Result<spirv::Module> module = spirv::Module::parse(words);
+    if (!module) return Executor::refused(module.error());
+    if (const Status loaded = load_program(*module, interface, options_, program_); !loaded) {
+      return Executor::refused(loaded.error());
+    }
+    return executor_.run(program_, *module, interface, std::move(inputs));
+  }
+
+ private:
+  MachineOptions options_;
+  Target target_;
+  Program program_;
+  Executor executor_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Host>> open_machine(const MachineOptions& options) {
+  const std::uint32_t width = options.subgroup_size;
+  if (width < 4 || width > 64 || !std::has_single_bit(width)) {
+    return bad_input("the subgroup size is {}; it must be 4, 8, 16, 32 or 64", width);
+  }
+  LOCKSTEP_ASSIGN(Target target, find_target(width < 32 ? "portable" : fmt::format("subgroup{}", width)));
+  return std::unique_ptr<Host>(std::make_unique<Machine>(options, std::move(target)));
+}
+
+}  // namespace lockstep::machine
