@@ -36,6 +36,8 @@ std::string replay_flags(const CheckOptions& options) {
   add("--target", options.target, defaults.target);
   add("--fuel", std::to_string(options.interpreter.fuel), std::to_string(defaults.interpreter.fuel));
   add("--on", options.host.on, defaults.host.on);
+  add("--subgroup", std::to_string(options.host.subgroup), std::to_string(defaults.host.subgroup));
+  add("--float-profile", options.host.floats, defaults.host.floats);
   add("--device", options.host.vulkan.device, defaults.host.vulkan.device);
   if (!options.host.vulkan.validation) flags += " --no-validation-layer";
   return flags;

@@ -34,7 +34,8 @@ Result<Exit> run_devices(const std::string& chosen) {
   std::vector<gpu::VulkanOptions> devices;
   if (chosen.empty()) {
     LOCKSTEP_ASSIGN(const auto all, gpu::list_devices());
-    for (std::size_t i = 0; i < all.size(); ++i) devices.push_back({.device = all[i].name, .validation = false});
+    for (std::size_t i = 0; i < all.size(); ++i)
+      devices.push_back({.device = fmt::format("#{}", i + 1), .validation = false});
   } else {
     devices.push_back({.device = chosen, .validation = false});
   }

@@ -12,7 +12,7 @@ namespace {
 constexpr const char* usage =
     "usage: lockstep-runner CODE.co THREADS IN.bin OUT.bin 16\n"
     "Runs kernel probe(in, out) of a gfx1013 code object as one workgroup.\n"
-    "  LOCKSTEP_ON       interp (default) or vulkan\n"
+    "  LOCKSTEP_ON       interp (default), vulkan or machine\n"
     "  LOCKSTEP_DEVICE   part of a Vulkan device's name (default: lavapipe)\n"
     "  LOCKSTEP_SUBJECT  builtin (default), reference or fault:ID\n";
 

@@ -22,9 +22,13 @@ Argument fuel_argument(std::uint64_t& fuel) {
 Argument json_argument(std::string& file) { return text("--json", "FILE", file, "Also write the results as JSON"); }
 
 void add_host_arguments(std::vector<Argument>& arguments, lab::HostOptions& options, bool with_interpreter) {
-  std::vector<std::string> hosts{"vulkan"};
+  std::vector<std::string> hosts{"vulkan", "machine"};
   if (with_interpreter) hosts.insert(hosts.begin(), "interp");
   arguments.push_back(choice("--on", hosts, options.on, fmt::format("Where to run (default {})", options.on)));
+  arguments.push_back(number("--subgroup", 4, 64, into(options.subgroup),
+                             "The machine's subgroup width: 4, 8, 16, 32 (default) or 64"));
+  arguments.push_back(text("--float-profile", "NAME", options.floats,
+                           "The machine's floats: ieee (default), lavapipe22, lavapipe26 or nvidia"));
   arguments.push_back(device_argument(options.vulkan.device));
   arguments.push_back(
       duration("--timeout", options.vulkan.time_limit, "The driver's time for one module (default 60s)"));

@@ -73,7 +73,7 @@ TEST_P(OnEachHost, TheRunnerRunsACompiledKernel) {
   EXPECT_EQ(to_words(*read_file(path("out.bin"))), expected);
 }
 
-INSTANTIATE_TEST_SUITE_P(Hosts, OnEachHost, testing::Values("interp", "vulkan"),
+INSTANTIATE_TEST_SUITE_P(Hosts, OnEachHost, testing::Values("interp", "vulkan", "machine"),
                          [](const auto& host) { return host.param; });
 
 using Rows = ProgramTest;
