@@ -1,5 +1,6 @@
 #include "lab/doctor.hpp"
 
+#include "fuzz/glsl/glslang.hpp"
 #include "gpu_exec/vulkan_host.hpp"
 #include "lab/inputs.hpp"
 #include "recompiler/rdna/assembly.hpp"
@@ -10,6 +11,10 @@ namespace {
 
 Diagnosis needed(std::string part, const Result<std::string>& found, std::string disables) {
   return {std::move(part), found.ok(), true, found ? *found : found.error().message, std::move(disables)};
+}
+
+Diagnosis optional(std::string part, const Result<std::string>& found, std::string disables) {
+  return {std::move(part), found.ok(), false, found ? *found : found.error().message, std::move(disables)};
 }
 
 Result<std::string> try_assembler() {
@@ -32,6 +37,7 @@ std::vector<Diagnosis> diagnose(const std::string& device) {
       needed("Vulkan device", try_device(device, false), "`--on vulkan` and `devices`"),
       needed("validation layer", try_device(device, true), "`--on vulkan`, unless `--no-validation-layer` is given"),
       needed("built-in corpus", corpus_folder(), "`check` with no arguments"),
+      optional("glslangValidator", fuzz::glslang_version(), "`check --only glsl`"),
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,12 +14,19 @@
 
 namespace lockstep::lab {
 
+// A driver, and a machine that is set up to behave like it.
+struct HostPair {
+  std::shared_ptr<Host> machine;
+  std::shared_ptr<Host> driver;
+};
+
 // What a job process judges cases with.
 struct Bench {
   Subject& subject;
   Host& host;
   std::optional<Target> target;  // only if the user named one
   interp::Options interpreter;
+  const HostPair* both = nullptr;  // for a batch that needs_both_hosts
 };
 
 // One check's verdict on one case.
@@ -42,6 +50,8 @@ struct Batch {
   std::function<std::string(std::uint64_t index)> name;
   std::function<std::string(std::uint64_t index)> replay;  // the arguments of `check` that pick this case
   std::function<std::vector<Judgement>(std::uint64_t index, Bench& bench)> judge;
+  bool needs_both_hosts = false;
+  bool decisive = true;  // false if it only checks the lab, in a run that is about the subject
 };
 
 }  // namespace lockstep::lab

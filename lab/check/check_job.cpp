@@ -1,5 +1,6 @@
 #include "lab/check/check_job.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include "lab/check/plan.hpp"
@@ -7,6 +8,7 @@
 #include "lab/check/wire.hpp"
 #include "lab/inputs.hpp"
 #include "lab/job_pool.hpp"
+#include "oracles/checks/hosts_agree.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -43,6 +45,17 @@ std::string replay_flags(const CheckOptions& options) {
   return flags;
 }
 
+// Opens the driver only if the job's own host is not that already.
+Result<HostPair> open_both_hosts(const std::shared_ptr<Host>& own, const HostOptions& options) {
+  std::shared_ptr<gpu::VulkanHost> driver = std::dynamic_pointer_cast<gpu::VulkanHost>(own);
+  if (!driver) {
+    LOCKSTEP_ASSIGN(driver, gpu::open_vulkan(options.vulkan));
+  }
+  LOCKSTEP_ASSIGN(const machine::MachineOptions alike, machine_options_for(driver->profile()));
+  LOCKSTEP_ASSIGN(std::shared_ptr<Host> machine, machine::open_machine(alike));
+  return HostPair{std::move(machine), std::move(driver)};
+}
+
 Result<TaskRunner> start_job(const CheckOptions& options, const std::vector<Batch>& batches) {
   LOCKSTEP_ASSIGN(const std::shared_ptr<Subject> subject, open_subject(options.subject));
   std::optional<Target> target;
@@ -50,8 +63,12 @@ Result<TaskRunner> start_job(const CheckOptions& options, const std::vector<Batc
     LOCKSTEP_ASSIGN(target, find_target(options.target));
   }
   LOCKSTEP_ASSIGN(const std::shared_ptr<Host> host, open_host(options.host));
+  HostPair both;
+  if (std::ranges::any_of(batches, &Batch::needs_both_hosts)) {
+    LOCKSTEP_ASSIGN(both, open_both_hosts(host, options.host));
+  }
   return TaskRunner{[=, &batches, &options](std::uint64_t number) {
-    Bench bench{*subject, *host, target, options.interpreter};
+    Bench bench{*subject, *host, target, options.interpreter, &both};
     const Task task = locate(batches, number);
     return pack({host->name(), task.batch.judge(task.index, bench)});
   }};
@@ -67,7 +84,8 @@ Judgement lost_case(const Batch& batch, const process::Reply& reply) {
 }  // namespace
 
 Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallback& progress) {
-  LOCKSTEP_ASSIGN(const std::vector<Batch> batches, plan_check(options));
+  LOCKSTEP_ASSIGN(const Plan plan, plan_check(options));
+  const std::vector<Batch>& batches = plan.batches;
   Tally tally{options.out, shell_quoted(options.program) + " check", replay_flags(options)};
   std::string device = options.host.on;
 
@@ -88,6 +106,7 @@ Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallbac
   LOCKSTEP_TRY(run(pool));
 
   CheckReport report = std::move(tally).finish();
+  report.warnings.insert(report.warnings.begin(), plan.warnings.begin(), plan.warnings.end());
   report.subject = options.subject;
   report.device = device;
   report.seed = options.seed;

@@ -14,6 +14,7 @@ namespace lockstep::lab {
 
 struct CheckOptions {
   std::vector<std::string> paths;
+  std::string only;  // the name of a generated batch
   std::optional<std::uint64_t> cases;
   std::uint64_t first = 0;
   std::uint64_t seed = 1;

@@ -1,32 +1,111 @@
 #include "lab/check/plan.hpp"
 
+#include <algorithm>
+
+#include "fuzz/glsl/glslang.hpp"
+#include "lab/check/module_batches.hpp"
 #include "lab/check/program_batches.hpp"
 #include "lab/inputs.hpp"
+#include "oracles/case/any_case.hpp"
 
 namespace lockstep::lab {
 namespace {
 
-constexpr std::uint64_t default_programs = 200;
+// An error means that a tool is missing.
+using MakeBatch = Result<Batch> (*)(const CheckOptions& options, std::uint64_t count);
 
-Result<Batch> stored_cases(const std::string& source, const std::vector<std::string>& paths) {
+struct NamedBatch {
+  std::string_view name;
+  std::uint64_t default_count;
+  bool judges_subject;
+  MakeBatch make;
+};
+
+Result<Batch> programs(const CheckOptions& options, std::uint64_t count) {
+  return generated_programs(options.seed, options.first, count, true);
+}
+
+Result<Batch> glsl(const CheckOptions& options, std::uint64_t count) {
+  LOCKSTEP_TRY(fuzz::glslang_version());
+  return generated_glsl(options.seed, options.first, count);
+}
+
+Result<Batch> hosts(const CheckOptions& options, std::uint64_t count) {
+  return recompiled_modules(options.seed, options.first, count);
+}
+
+// The first is what a count alone asks for.
+constexpr NamedBatch named_batches[] = {
+    {"programs", 200, true, programs},
+    {"glsl", 10, false, glsl},
+    {"hosts", 10, false, hosts},
+};
+
+template <class Case>
+struct StoredCases {
+  std::vector<std::string> files;
+  std::vector<Case> cases;
+
+  void take_if_ours(const std::string& file, AnyCase& any) {
+    if (Case* ours = std::get_if<Case>(&any)) {
+      files.push_back(file);
+      cases.push_back(std::move(*ours));
+    }
+  }
+};
+
+// Reads every file first, so that a bad one is reported before any work is done.
+Status add_stored(Plan& plan, const std::string& source, const std::vector<std::string>& paths) {
   LOCKSTEP_ASSIGN(const auto files, expand_paths(paths, {".toml"}));
-  return stored_programs(source, files);
+  StoredCases<ProgramCase> programs;
+  StoredCases<ModuleCase> modules;
+  for (const std::string& file : files) {
+    LOCKSTEP_ASSIGN(AnyCase any, load_case(file));
+    programs.take_if_ours(file, any);
+    modules.take_if_ours(file, any);
+  }
+  if (!programs.files.empty())
+    plan.batches.push_back(stored_programs(source, programs.files, std::move(programs.cases)));
+  if (!modules.files.empty()) plan.batches.push_back(stored_modules(source, modules.files, std::move(modules.cases)));
+  return {};
+}
+
+Status add_named(Plan& plan, const CheckOptions& options) {
+  const auto* named = options.only.empty() ? std::begin(named_batches)
+                                           : std::ranges::find(named_batches, options.only, &NamedBatch::name);
+  if (named == std::end(named_batches)) return bad_input("no generated batch is named '{}'", options.only);
+  LOCKSTEP_ASSIGN(plan.batches.emplace_back(), named->make(options, options.cases.value_or(named->default_count)));
+  return {};
+}
+
+Status add_everything(Plan& plan, const CheckOptions& options) {
+  LOCKSTEP_ASSIGN(const std::string corpus, corpus_folder());
+  LOCKSTEP_TRY(add_stored(plan, "corpus", {corpus}));
+  for (const NamedBatch& named : named_batches) {
+    if (Result<Batch> batch = named.make(options, named.default_count)) {
+      batch->decisive = named.judges_subject;
+      plan.batches.push_back(std::move(*batch));
+    } else {
+      plan.warnings.push_back(fmt::format("the {} cases were skipped: {}", named.name, batch.error().message));
+    }
+  }
+  return {};
 }
 
 }  // namespace
 
-Result<std::vector<Batch>> plan_check(const CheckOptions& options) {
-  std::vector<Batch> batches;
-  if (!options.paths.empty()) {
-    LOCKSTEP_ASSIGN(batches.emplace_back(), stored_cases("given", options.paths));
-  }
-  if (options.cases) batches.push_back(generated_programs(options.seed, options.first, *options.cases, true));
-  if (!batches.empty()) return batches;
+Result<Plan> plan_check(const CheckOptions& options) {
+  Plan plan;
+  if (!options.paths.empty()) LOCKSTEP_TRY(add_stored(plan, "given", options.paths));
+  if (options.cases || !options.only.empty()) LOCKSTEP_TRY(add_named(plan, options));
+  if (plan.batches.empty()) LOCKSTEP_TRY(add_everything(plan, options));
+  return plan;
+}
 
-  LOCKSTEP_ASSIGN(const std::string corpus, corpus_folder());
-  LOCKSTEP_ASSIGN(batches.emplace_back(), stored_cases("corpus", {corpus}));
-  batches.push_back(generated_programs(options.seed, options.first, default_programs, true));
-  return batches;
+std::vector<std::string> generated_batch_names() {
+  std::vector<std::string> names;
+  for (const NamedBatch& named : named_batches) names.emplace_back(named.name);
+  return names;
 }
 
 }  // namespace lockstep::lab

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "lab/check/batch.hpp"
@@ -7,7 +8,15 @@
 
 namespace lockstep::lab {
 
-// The cases that these options ask for. With neither paths nor a count: the corpus, and a short run of every check.
-Result<std::vector<Batch>> plan_check(const CheckOptions& options);
+struct Plan {
+  std::vector<Batch> batches;
+  std::vector<std::string> warnings;  // what was left out, and why
+};
+
+// The cases that these options ask for. With no path, count or batch name: the corpus, and a short run of every check.
+Result<Plan> plan_check(const CheckOptions& options);
+
+// What CheckOptions::only takes.
+std::vector<std::string> generated_batch_names();
 
 }  // namespace lockstep::lab

@@ -90,12 +90,9 @@ class ProgramJudge {
 
 }  // namespace
 
-Result<Batch> stored_programs(const std::string& source, const std::vector<std::string>& files) {
-  auto programs = std::make_shared<std::vector<ProgramCase>>();
-  for (const std::string& file : files) {
-    LOCKSTEP_ASSIGN(ProgramCase program, load_program_case(file));
-    programs->push_back(std::move(program));
-  }
+Batch stored_programs(const std::string& source, const std::vector<std::string>& files,
+                      std::vector<ProgramCase> cases) {
+  const auto programs = std::make_shared<const std::vector<ProgramCase>>(std::move(cases));
   return Batch{
       .row = source + ": execution",
       .count = files.size(),

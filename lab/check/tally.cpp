@@ -37,7 +37,7 @@ void Tally::add(const Batch& batch, std::uint64_t index, const Judgement& judgem
   if (verdict.is_mismatch()) {
     if (++signatures_[verdict.signature] <= findings_per_signature) add_finding(batch, index, judgement);
   } else if (verdict.agrees()) {
-    report_.decided = report_.decided || judgement.decisive;
+    report_.decided = report_.decided || (batch.decisive && judgement.decisive);
   } else if (report_.undecided.size() < kept_undecided) {
     report_.undecided.push_back({judgement.row, batch.name(index), verdict});
   }

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "lab/check/check_job.hpp"
+#include "lab/check/plan.hpp"
 #include "lab/cli/commands.hpp"
 #include "lab/cli/shared_arguments.hpp"
 #include "lab/cli/terminal.hpp"
@@ -75,8 +76,9 @@ Exit conclude(const lab::CheckReport& report) {
     fmt::print("{}: no result of the subject could be compared\n", coloured("UNDECIDED", Colour::Yellow));
     return Exit::Undecided;
   }
-  fmt::print("{}: {} verdicts agree, with {} distinct programs executed\n", coloured("PASSED", Colour::Green),
-             total.agree, report.programs);
+  const std::string programs =
+      report.programs == 0 ? "" : fmt::format(", with {} distinct programs executed", report.programs);
+  fmt::print("{}: {} verdicts agree{}\n", coloured("PASSED", Colour::Green), total.agree, programs);
   return Exit::Agreed;
 }
 
@@ -108,7 +110,9 @@ Command check_command(const std::string& program) {
       "lockstep check --cases 500 --seed 7",
       {
           texts("PATH", "", options.paths, "Case files, or folders of them"),
-          number("--cases", 1, unbounded, into(options.cases), "Check this many generated programs"),
+          choice("--only", lab::generated_batch_names(), options.only,
+                 "Check generated cases of this kind (with --cases alone: programs)"),
+          number("--cases", 1, unbounded, into(options.cases), "Check this many generated cases"),
           number("--first", 0, unbounded, into(options.first), "The number of the first generated case (default 0)"),
           seed_argument(options.seed),
           subject_argument(options.subject),

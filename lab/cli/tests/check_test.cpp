@@ -1,7 +1,9 @@
 #include <nlohmann/json.hpp>
 
+#include "fuzz/glsl/glslang.hpp"
 #include "lab/cli/tests/program.hpp"
 #include "oracles/case/case_file.hpp"
+#include "oracles/case/module_case.hpp"
 #include "oracles/case/probe.hpp"
 
 namespace lockstep::cli {
@@ -59,6 +61,30 @@ TEST_F(Check, AFusedMadIsExplainedAndItsReplayFailsToo) {
   EXPECT_EQ(finding["signature"], "wrong-result");
   EXPECT_EQ(shell(finding["replay"]).status, 1);
   EXPECT_EQ(shell("lockstep check " + lab::shell_quoted(finding["case"].get<std::string>())).status, 0);
+}
+
+TEST_F(Check, TheMachineAgreesWithTheDriver) {
+  if (const auto version = fuzz::glslang_version(); !version) GTEST_SKIP() << version.error().message;
+  for (const auto& [arguments, verdicts] : {std::pair{"--only glsl", 9}, {"--only hosts --on machine", 3}}) {
+    const Finished run = shell(fmt::format("lockstep check {} --cases 3 --json report.json", arguments));
+    EXPECT_EQ(run.status, 0) << run.out << run.err;
+    EXPECT_EQ(json::parse(read("report.json"))["counts"]["agree"], verdicts) << run.out;
+  }
+}
+
+// No two hosts approximate a sine alike, which makes a real difference to report.
+TEST_F(Check, AModuleOnWhichTheHostsDifferIsStoredAndReplays) {
+  if (const auto version = fuzz::glslang_version(); !version) GTEST_SKIP() << version.error().message;
+  const Words module = *fuzz::compile_glsl(R"(#version 450
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer Data { float data[]; };
+    void main() { data[gl_LocalInvocationIndex] = sin(gl_LocalInvocationIndex * 100.1); })");
+  write("sine.toml", to_toml(ModuleCase{.module = module,
+                                        .interface = {.bindings = {{.size = 256}}},
+                                        .buffer_sizes = {256},
+                                        .inputs = {{Contents{}}}}));
+  expect_refusal("lockstep check sine.toml --json report.json", 1, "hosts-differ");
+  expect_refusal(json::parse(read("report.json"))["findings"][0]["replay"], 1, "hosts-differ");
 }
 
 TEST_F(Check, AMissingRollbackGivesAnInvalidModule) {
@@ -130,9 +156,14 @@ TEST_F(Environment, DevicesAndDoctorDescribeLavapipe) {
   EXPECT_EQ(shell("lockstep doctor").status, 0);
 }
 
+TEST_F(Environment, AMissingGlslangIsNamed) {
+  expect_refusal("PATH=${PATH%%:*} lockstep check --only glsl", 2, "glslang-tools");
+}
+
 TEST_F(Environment, AMissingDriverIsAnErrorThatNamesItsPackage) {
   const std::string hidden = "VK_ICD_FILENAMES=none.json VK_DRIVER_FILES=none.json ";
   expect_refusal(hidden + "lockstep check --cases 1", 2, "mesa-vulkan-drivers");
+  expect_refusal(hidden + "lockstep check --only hosts --on machine", 2, "mesa-vulkan-drivers");
   expect_refusal(hidden + "lockstep doctor", 2, "mesa-vulkan-drivers");
 }
 

@@ -23,13 +23,14 @@ RunResult Executor::run(const Program& program, const spirv::Module& module, con
                         std::vector<spirv::Buffers> inputs) {
   if (inputs.empty()) return {};
   program_ = &program;
+  most_turns_ = 0;
   if (const Status ready = prepare(interface, inputs); !ready) return refused(ready.error());
   try {
     for (spirv::Buffers& buffers : inputs) dispatch(buffers);
   } catch (const Stop& stop) {
     return {stop.status, explain(stop, module)};
   }
-  return {RunStatus::Finished, {}, std::move(inputs)};
+  return {RunStatus::Finished, {}, std::move(inputs), most_turns_};
 }
 
 RunResult Executor::refused(const Error& error) {
@@ -67,6 +68,7 @@ void Executor::dispatch(spirv::Buffers& buffers) {
 void Executor::run_workgroup() {
   const std::uint32_t width = options_.subgroup_size;
   memory_.begin_workgroup();
+  turns_ = 0;
   registers_.activate(registers_.all());
   frames_.push_back({&program_->functions[0], nullptr, 0, registers_.all()});
   for (const Step* next = enter(0); next != nullptr;) {
@@ -154,6 +156,7 @@ void Executor::take_edge(std::uint32_t index, const LaneSet& lanes) {
   for (std::uint32_t w = 0; w < lanes.words; ++w) waiting[w] = (waiting[w] & kept) | lanes.bits[w];
   flags |= 1ULL << edge.target % 64;
   earliest_waiting_ = std::min(earliest_waiting_, edge.target);
+  if (edge.target <= block_) most_turns_ = std::max(most_turns_, ++turns_);
 }
 
 void Executor::branch(const Step& step) {

@@ -50,6 +50,8 @@ class Executor {
   Registers registers_;
   Memory memory_{registers_};
   std::uint64_t fuel_ = 0;
+  std::uint64_t turns_ = 0;  // back edges taken in this workgroup
+  std::uint64_t most_turns_ = 0;
   std::vector<Frame> frames_;
   std::uint32_t block_ = 0;
   std::uint32_t earliest_waiting_ = 0;      // no block of the running function before this one has lanes waiting
