@@ -133,7 +133,7 @@ TEST_P(ShaderRunner, PassesOnlyWhenEveryProbeHolds) {
   expect_with("+= step", "+= stride", Kind::Skipped, "'stride' : undeclared");
 }
 
-INSTANTIATE_TEST_SUITE_P(Hosts, ShaderRunner, testing::Values("vulkan"));
+INSTANTIATE_TEST_SUITE_P(Hosts, ShaderRunner, testing::Values("vulkan", "machine"));
 
 TEST(Scoreboard, ExcusesOnlyTheListedReportOfAListedTest) {
   auto board = Scoreboard::with_list("# A comment\nshift: race: two lanes store one word\n");
