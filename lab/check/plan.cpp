@@ -11,6 +11,8 @@
 namespace lockstep::lab {
 namespace {
 
+constexpr std::uint64_t thorough_programs = 200;
+
 // An error means that a tool is missing.
 using MakeBatch = Result<Batch> (*)(const CheckOptions& options, std::uint64_t count);
 
@@ -22,7 +24,9 @@ struct NamedBatch {
 };
 
 Result<Batch> programs(const CheckOptions& options, std::uint64_t count) {
-  return generated_programs(options.seed, options.first, count, true);
+  // The machine checks types and dominance as it loads; a driver may crash on an invalid module.
+  const Extras always{.validate = options.host.on != "machine", .compare_bytes = count <= thorough_programs};
+  return generated_programs(options.seed, options.first, count, always);
 }
 
 Result<Batch> glsl(const CheckOptions& options, std::uint64_t count) {
@@ -36,7 +40,7 @@ Result<Batch> hosts(const CheckOptions& options, std::uint64_t count) {
 
 // The first is what a count alone asks for.
 constexpr NamedBatch named_batches[] = {
-    {"programs", 200, true, programs},
+    {"programs", thorough_programs, true, programs},
     {"glsl", 10, false, glsl},
     {"hosts", 10, false, hosts},
 };

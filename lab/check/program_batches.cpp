@@ -13,6 +13,8 @@
 namespace lockstep::lab {
 namespace {
 
+constexpr std::uint64_t sample_period = 64;
+
 std::uint64_t program_hash(const Shader& shader) {
   std::uint64_t hash = shader.launch.wave_size;
   for (const std::uint32_t word : shader.code) hash = mix(hash + word);
@@ -41,7 +43,7 @@ class ProgramJudge {
  public:
   ProgramJudge(const ProgramCase& program, Bench& bench) : program_(program), bench_(bench) {}
 
-  std::vector<Judgement> run(const std::string& source, bool compare_bytes) && {
+  std::vector<Judgement> run(const std::string& source, Extras extras) && {
     const Result<Target> target = choose_target();
     if (!target) return {{source + ": execution", Verdict::unsupported(target.error().message)}};
     target_ = *target;
@@ -49,13 +51,13 @@ class ProgramJudge {
     const Truth truth = run_truth(program_, bench_.interpreter);
     if (has_expectations(program_)) add(source, "expected", check_expected(program_, truth), program_.inputs.size());
 
-    const ExecutionOptions options{.target = target_};
+    const ExecutionOptions options{.target = target_, .validate = extras.validate || !bench_.subject.options()};
     Judgement& executed =
         add(source, "execution", check_execution(program_, truth, bench_.subject, bench_.host, options),
             program_.inputs.size());
     if (executed.verdict.agrees() || executed.verdict.is_mismatch()) executed.program = program_hash(program_.shader);
 
-    if (std::optional<CompileOptions> own = bench_.subject.options(); own && compare_bytes) {
+    if (std::optional<CompileOptions> own = bench_.subject.options(); own && extras.compare_bytes) {
       own->target = target_;
       add(source, "same-bytes", check_same_bytes(program_.shader, *own), 1);
     }
@@ -99,11 +101,11 @@ Batch stored_programs(const std::string& source, const std::vector<std::string>&
       .name = [programs](std::uint64_t index) { return (*programs)[index].name; },
       .replay = [files](std::uint64_t index) { return shell_quoted(files[index]); },
       .judge = [programs, source](std::uint64_t index,
-                                  Bench& bench) { return ProgramJudge{(*programs)[index], bench}.run(source, true); },
+                                  Bench& bench) { return ProgramJudge{(*programs)[index], bench}.run(source, {}); },
   };
 }
 
-Batch generated_programs(std::uint64_t seed, std::uint64_t first, std::uint64_t count, bool compare_bytes) {
+Batch generated_programs(std::uint64_t seed, std::uint64_t first, std::uint64_t count, Extras always) {
   const auto name = [=](std::uint64_t index) { return fmt::format("program-{}-{}", seed, first + index); };
   return Batch{
       .row = "generated: execution",
@@ -115,7 +117,8 @@ Batch generated_programs(std::uint64_t seed, std::uint64_t first, std::uint64_t 
             fuzz::Choices choices = fuzz::Choices::for_case(seed, first + index);
             ProgramCase program = fuzz::generate_program(choices);
             program.name = name(index);
-            return ProgramJudge{program, bench}.run("generated", compare_bytes);
+            const bool sampled = (first + index) % sample_period == 0;
+            return ProgramJudge{program, bench}.run("generated", sampled ? Extras{} : always);
           },
   };
 }

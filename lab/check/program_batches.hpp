@@ -12,7 +12,13 @@ namespace lockstep::lab {
 // `source` starts the rows' names.
 Batch stored_programs(const std::string& source, const std::vector<std::string>& files, std::vector<ProgramCase> cases);
 
-// With `compare_bytes`, each program is also compiled with the reference algorithms.
-Batch generated_programs(std::uint64_t seed, std::uint64_t first, std::uint64_t count, bool compare_bytes);
+// Each of these costs as much as all the rest of a check on the machine, so a long run gives them a seeded sample.
+struct Extras {
+  bool validate = true;       // with spirv-val; modules of outside subjects, and those that misbehave, always are
+  bool compare_bytes = true;  // with the reference algorithms
+};
+
+// Every program gets `always`, and the sample gets both.
+Batch generated_programs(std::uint64_t seed, std::uint64_t first, std::uint64_t count, Extras always);
 
 }  // namespace lockstep::lab
