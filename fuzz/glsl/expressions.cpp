@@ -144,6 +144,9 @@ std::string Expressions::leaf(Type type) {
   } else if (type.lanes > 1) {
     return fmt::format("({}({}) * {})", type.name(), text, literal(type));
   }
+  // Lavapipe 22 gets the order of such a value and a constant wrong: corpora/driver-bugs/widened-int-compare.toml.
+  const bool widens_int = place.type.is_signed && place.type.bits == 32 && type.is_signed && type.bits == 64;
+  if (widens_int) return fmt::format("({0}({1}) + {0}(id & 1u))", type.name(), text);
   return fmt::format("{}({})", type.name(), text);
 }
 

@@ -199,6 +199,7 @@ class ShaderWriter {
   id = ((group.z * groups.y + group.y) * groups.x + group.x) * group_size + gl_LocalInvocationIndex;
   trace = (id + 1u) * 0x9e3779b9u + results[id].trace;
   note(gl_GlobalInvocationID.x + 64u * gl_GlobalInvocationID.y + 512u * gl_LocalInvocationID.z);
+  note(uint(uint8_t(id) * uint8_t(3)) + uint(uint16_t(trace) * 5us));  // or glslang 12 may omit a capability
   if (gl_LocalInvocationIndex < 4u) sums[gl_LocalInvocationIndex] = id;
   barrier();
   Record record = Record(id, uvec2(trace, push.word), int[3](-1, int(trace >> 7u), push.pair.x));

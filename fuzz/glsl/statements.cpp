@@ -137,7 +137,10 @@ void Statements::loop(const Scope& scope) {
     line(scope, fmt::format("{{ {} while ({}++ < {}) {{", start, counter, limit));
     end = "} }";
   } else {
-    line(scope, fmt::format("{{ {} do {{", start));
+    // With only the one exit, lavapipe 22 is wrong: corpora/driver-bugs/vector-after-do-while.toml.
+    const std::string second_exit =
+        inner.flow == Flow::Uniform ? "" : fmt::format(" if ({} == push.word) break;", counter);
+    line(scope, fmt::format("{{ {} do {{{}", start, second_exit));
     end = fmt::format("}} while (++{} < {}); }}", counter, limit);
   }
   expressions_.readable.push_back({counter, {}});
