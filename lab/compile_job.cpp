@@ -1,5 +1,6 @@
 #include "lab/compile_job.hpp"
 
+#include "fuzz/pairs/pair.hpp"
 #include "oracles/case/case_file.hpp"
 #include "oracles/checks/execute.hpp"
 #include "oracles/reference/algorithms.hpp"
@@ -11,6 +12,7 @@ Result<Verdict> run_compile(const CompileJob& job) {
   CompileOptions options;
   if (job.algorithms == "reference") options.algorithms = reference::algorithms();
   options.opt = job.opt == "full" ? OptLevel::Full : job.opt == "default" ? OptLevel::Default : OptLevel::None;
+  LOCKSTEP_TRY(fuzz::apply_pair_settings(job.pairs, options));
   LOCKSTEP_ASSIGN(const Target target, find_target(job.target));
   LOCKSTEP_ASSIGN(const auto subject, open_subject(job.subject, options));
   LOCKSTEP_ASSIGN(const ProgramCase program, load_program_case(job.input));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "oracles/verdict.hpp"
 #include "recompiler/support/result.hpp"
@@ -12,6 +13,7 @@ struct CompileJob {
   std::string output;
   std::string subject = "builtin";
   std::string algorithms = "fast";
+  std::vector<std::string> pairs;  // NAME=old
   std::string opt = "none";
   std::string target = "portable";
   bool skip_validation = false;

@@ -6,27 +6,33 @@
 
 namespace lockstep {
 
+enum class Fault : std::uint8_t;  // listed in faults.hpp
+
 namespace ir {
 class Value;
 void replace_all_uses(Value& source, Value* replacement);
 }  // namespace ir
-
-enum class Fault : std::uint8_t {
-  None,
-#define FAULT(enumerator, id, description) enumerator,
-#include "recompiler/faults.inc"
-#undef FAULT
-};
 
 namespace spirv {
 class Module;
 void eliminate_redundancy(Module& module, Fault fault);
 }  // namespace spirv
 
-// The algorithms that have an old and a new form. The defaults are the new ones; oracles/reference has the old.
+// The algorithms that have an old and a new form with the same bytes. The defaults are the new ones; oracles/reference
+// has the old.
 struct Algorithms {
   void (*replace_all_uses)(ir::Value& source, ir::Value* replacement) = &ir::replace_all_uses;
   void (*eliminate_redundancy)(spirv::Module& module, Fault fault) = &spirv::eliminate_redundancy;
+};
+
+// The same for pairs that keep behaviour but change bytes. False picks the old form.
+struct Switches {
+  bool split_merges = true;
+  bool short_floats = true;
+  bool reuse_casts = true;
+  bool remove_helpers = true;
+  bool remove_constants = true;
+  bool cap_scalar_replacement = true;
 };
 
 // Which list of SPIRV-Tools passes runs last.
@@ -36,7 +42,8 @@ enum class OptLevel : std::uint8_t { None, Default, Full };
 struct CompileOptions {
   Target target;
   Algorithms algorithms;
-  Fault fault = Fault::None;
+  Switches switches;
+  Fault fault{};  // none
   OptLevel opt = OptLevel::None;
   bool verify_ir = false;  // after every pass
 };

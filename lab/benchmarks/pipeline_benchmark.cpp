@@ -8,6 +8,7 @@
 #include "oracles/checks/same_bytes.hpp"
 #include "oracles/checks/truth.hpp"
 #include "recompiler/compile.hpp"
+#include "recompiler/faults.hpp"
 #include "recompiler/spirv/emit.hpp"
 #include "recompiler/spirv/module.hpp"
 #include "recompiler/spirv/tools.hpp"

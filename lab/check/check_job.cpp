@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "fuzz/pairs/pair.hpp"
 #include "lab/check/plan.hpp"
 #include "lab/check/tally.hpp"
 #include "lab/check/wire.hpp"
@@ -35,6 +36,7 @@ std::string replay_flags(const CheckOptions& options) {
     if (value != fallback) flags += fmt::format(" {} {}", flag, shell_quoted(value));
   };
   add("--subject", options.subject, defaults.subject);
+  for (const std::string& setting : options.pairs) add("--pair", setting, "");
   add("--target", options.target, defaults.target);
   add("--fuel", std::to_string(options.interpreter.fuel), std::to_string(defaults.interpreter.fuel));
   add("--on", options.host.on, defaults.host.on);
@@ -57,7 +59,9 @@ Result<HostPair> open_both_hosts(const std::shared_ptr<Host>& own, const HostOpt
 }
 
 Result<TaskRunner> start_job(const CheckOptions& options, const std::vector<Batch>& batches) {
-  LOCKSTEP_ASSIGN(const std::shared_ptr<Subject> subject, open_subject(options.subject));
+  CompileOptions base;
+  LOCKSTEP_TRY(fuzz::apply_pair_settings(options.pairs, base));
+  LOCKSTEP_ASSIGN(const std::shared_ptr<Subject> subject, open_subject(options.subject, base));
   std::optional<Target> target;
   if (!options.target.empty()) {
     LOCKSTEP_ASSIGN(target, find_target(options.target));

@@ -19,7 +19,8 @@ struct CheckOptions {
   std::uint64_t first = 0;
   std::uint64_t seed = 1;
   std::string subject = "builtin";
-  std::string target;  // empty for the host's own
+  std::vector<std::string> pairs;  // NAME=old
+  std::string target;              // empty for the host's own
   HostOptions host;
   interp::Options interpreter;
   std::string out = "lockstep-findings";  // made only when there is a finding

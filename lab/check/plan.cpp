@@ -4,6 +4,7 @@
 
 #include "fuzz/glsl/glslang.hpp"
 #include "lab/check/module_batches.hpp"
+#include "lab/check/pair_batches.hpp"
 #include "lab/check/program_batches.hpp"
 #include "lab/inputs.hpp"
 #include "oracles/case/any_case.hpp"
@@ -13,14 +14,12 @@ namespace {
 
 constexpr std::uint64_t thorough_programs = 200;
 
-// An error means that a tool is missing.
-using MakeBatch = Result<Batch> (*)(const CheckOptions& options, std::uint64_t count);
-
 struct NamedBatch {
   std::string_view name;
   std::uint64_t default_count;
   bool judges_subject;
-  MakeBatch make;
+  // An error means that a tool is missing.
+  std::function<Result<Batch>(const CheckOptions& options, std::uint64_t count)> make;
 };
 
 Result<Batch> programs(const CheckOptions& options, std::uint64_t count) {
@@ -39,11 +38,20 @@ Result<Batch> hosts(const CheckOptions& options, std::uint64_t count) {
 }
 
 // The first is what a count alone asks for.
-constexpr NamedBatch named_batches[] = {
-    {"programs", thorough_programs, true, programs},
-    {"glsl", 10, false, glsl},
-    {"hosts", 10, false, hosts},
-};
+std::vector<NamedBatch> named_batches() {
+  std::vector<NamedBatch> batches{
+      {"programs", thorough_programs, true, programs},
+      {"glsl", 10, false, glsl},
+      {"hosts", 10, false, hosts},
+  };
+  for (const fuzz::Pair& pair : fuzz::all_pairs()) {
+    batches.push_back({pair.name, pair.default_cases, false, [&pair](const CheckOptions& options, std::uint64_t count) {
+                         return generated_pair_cases(pair, options.seed, options.first, count,
+                                                     options.host.on == "vulkan");
+                       }});
+  }
+  return batches;
+}
 
 template <class Case>
 struct StoredCases {
@@ -65,6 +73,10 @@ Status add_stored(Plan& plan, const std::string& source, const std::vector<std::
   StoredCases<ModuleCase> modules;
   for (const std::string& file : files) {
     LOCKSTEP_ASSIGN(AnyCase any, load_case(file));
+    if (std::optional<Batch> batch = stored_pair_case(file, any)) {
+      plan.batches.push_back(std::move(*batch));
+      continue;
+    }
     programs.take_if_ours(file, any);
     modules.take_if_ours(file, any);
   }
@@ -75,9 +87,9 @@ Status add_stored(Plan& plan, const std::string& source, const std::vector<std::
 }
 
 Status add_named(Plan& plan, const CheckOptions& options) {
-  const auto* named = options.only.empty() ? std::begin(named_batches)
-                                           : std::ranges::find(named_batches, options.only, &NamedBatch::name);
-  if (named == std::end(named_batches)) return bad_input("no generated batch is named '{}'", options.only);
+  const std::vector<NamedBatch> all = named_batches();
+  const auto named = options.only.empty() ? all.begin() : std::ranges::find(all, options.only, &NamedBatch::name);
+  if (named == all.end()) return bad_input("no generated batch is named '{}'", options.only);
   LOCKSTEP_ASSIGN(plan.batches.emplace_back(), named->make(options, options.cases.value_or(named->default_count)));
   return {};
 }
@@ -85,7 +97,7 @@ Status add_named(Plan& plan, const CheckOptions& options) {
 Status add_everything(Plan& plan, const CheckOptions& options) {
   LOCKSTEP_ASSIGN(const std::string corpus, corpus_folder());
   LOCKSTEP_TRY(add_stored(plan, "corpus", {corpus}));
-  for (const NamedBatch& named : named_batches) {
+  for (const NamedBatch& named : named_batches()) {
     if (Result<Batch> batch = named.make(options, named.default_count)) {
       batch->decisive = named.judges_subject;
       plan.batches.push_back(std::move(*batch));
@@ -108,7 +120,7 @@ Result<Plan> plan_check(const CheckOptions& options) {
 
 std::vector<std::string> generated_batch_names() {
   std::vector<std::string> names;
-  for (const NamedBatch& named : named_batches) names.emplace_back(named.name);
+  for (const NamedBatch& named : named_batches()) names.emplace_back(named.name);
   return names;
 }
 

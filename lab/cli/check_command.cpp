@@ -116,6 +116,7 @@ Command check_command(const std::string& program) {
           number("--first", 0, unbounded, into(options.first), "The number of the first generated case (default 0)"),
           seed_argument(options.seed),
           subject_argument(options.subject),
+          pair_argument(options.pairs),
           text("--target", "NAME", options.target, "What to compile for (default: what suits the host)"),
           text("--out", "DIR", options.out, "Where findings are stored (default lockstep-findings)"),
           number("--jobs", 1, 1024, into(options.jobs), "Processes to use (default: one for each core)"),

@@ -28,6 +28,7 @@ Command compile_command() {
               choice("--opt", {"none", "default", "full"}, job->opt, "The SPIRV-Tools pass list (default none)"),
               text("--target", "NAME", job->target, "What to compile for (default portable)"),
               subject_argument(job->subject),
+              pair_argument(job->pairs),
               flag("--skip-validation", job->skip_validation, "Do not run spirv-val on the module"),
           },
           [job] { return run(*job); }};

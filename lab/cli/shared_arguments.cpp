@@ -6,6 +6,10 @@ Argument subject_argument(std::string& subject) {
   return text("--subject", "S", subject, "The recompiler under test: builtin (default), reference or fault:ID");
 }
 
+Argument pair_argument(std::vector<std::string>& settings) {
+  return texts("--pair", "NAME=old", settings, "Use the old form of one algorithm; may be repeated");
+}
+
 Argument device_argument(std::string& device) {
   return text("--device", "TEXT", device, "Part of a Vulkan device's name (default: lavapipe)");
 }

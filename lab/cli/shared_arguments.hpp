@@ -11,6 +11,7 @@
 namespace lockstep::cli {
 
 Argument subject_argument(std::string& subject);
+Argument pair_argument(std::vector<std::string>& settings);
 Argument device_argument(std::string& device);
 Argument seed_argument(std::uint64_t& seed);
 Argument fuel_argument(std::uint64_t& fuel);

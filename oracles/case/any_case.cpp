@@ -33,6 +33,10 @@ Result<AnyCase> parse_case(std::string_view text) {
   return kinds[*kind].read(document, text);
 }
 
+std::string case_text(const AnyCase& test) {
+  return std::visit([](const auto& each) { return to_toml(each); }, test);
+}
+
 Result<AnyCase> load_case(const std::string& path) {
   LOCKSTEP_ASSIGN(const std::string text, read_case_text(path));
   Result<AnyCase> test = parse_case(text);

@@ -9,7 +9,7 @@
 
 namespace lockstep {
 
-// A new kind needs a place here, a `name` member, and a row in any_case.cpp.
+// A new kind needs a place here, `name` and `finding` members, a to_toml(), and a row in any_case.cpp.
 using AnyCase = std::variant<ProgramCase, ModuleCase>;
 
 // Errors name the line and the cause.
@@ -17,5 +17,7 @@ Result<AnyCase> parse_case(std::string_view text);
 
 // Errors also name the file. A case without a name takes the file's.
 Result<AnyCase> load_case(const std::string& path);
+
+std::string case_text(const AnyCase& test);
 
 }  // namespace lockstep

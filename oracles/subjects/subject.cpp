@@ -38,6 +38,7 @@ Result<Fault> find_fault(std::string_view id) {
 std::span<const FaultInfo> all_faults() {
   static constexpr std::array faults{
 #define FAULT(enumerator, id, description) FaultInfo{Fault::enumerator, id, description},
+#include "recompiler/faults.hpp"
 #include "recompiler/faults.inc"
 #undef FAULT
   };

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "recompiler/cfg/dominators.hpp"
+#include "recompiler/faults.hpp"
 #include "recompiler/options.hpp"
 #include "recompiler/spirv/module.hpp"
 #include "recompiler/spirv/value_numbering.hpp"

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <spirv-tools/optimizer.hpp>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/spirv/module.hpp"
 #include "recompiler/spirv/tools.hpp"
 #include "recompiler/support/random.hpp"

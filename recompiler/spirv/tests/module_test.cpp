@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/spirv/tools.hpp"
 #include "recompiler/support/random.hpp"
 

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/translate/float/arithmetic.hpp"
 #include "recompiler/translate/float/conversions.hpp"
 #include "recompiler/translate/float/division.hpp"

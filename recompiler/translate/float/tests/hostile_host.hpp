@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/translate/float/lower_float.hpp"
 
 namespace lockstep::translate::test {

@@ -1,0 +1,15 @@
+// PAIR(name) lists the pair that name_pair() returns. Its Pair::name is the same, with dashes for underscores.
+
+// The IR's use lists
+
+// Dominators
+
+// The structurizer
+
+// Redundancy elimination
+
+// The specializer
+
+// Removal of dead items
+
+// Whole compiles
