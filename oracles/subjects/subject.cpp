@@ -3,6 +3,7 @@
 #include <array>
 
 #include "oracles/reference/algorithms.hpp"
+#include "recompiler/faults.hpp"
 
 namespace lockstep {
 namespace {
@@ -38,7 +39,6 @@ Result<Fault> find_fault(std::string_view id) {
 std::span<const FaultInfo> all_faults() {
   static constexpr std::array faults{
 #define FAULT(enumerator, id, description) FaultInfo{Fault::enumerator, id, description},
-#include "recompiler/faults.hpp"
 #include "recompiler/faults.inc"
 #undef FAULT
   };
