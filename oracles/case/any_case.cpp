@@ -20,6 +20,7 @@ struct Kind {
 constexpr Kind kinds[] = {
     {"program", read_as_any<read_program_case>},
     {"module", read_as_any<read_module_case>},
+    {"cfg", read_as_any<read_cfg_case>},
 };
 
 }  // namespace
