@@ -20,6 +20,16 @@ function(lockstep_folders_holding result pattern)
   set(${result} ${folders} PARENT_SCOPE)
 endfunction()
 
+# lockstep_test_program(<target> <library>...): hands an executable's tests to CTest.
+function(lockstep_test_program target)
+  # Test code is cheap to run and dear to optimise.
+  target_compile_options(${target} PRIVATE -O0)
+  target_link_libraries(${target} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  gtest_discover_tests(${target} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
+                       DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
+endfunction()
+
 # lockstep_tests(<library>...): one program for each tests/ folder below the current one, named after its path.
 # recompiler/ir/tests becomes recompiler_ir_tests. Tests run in the root of the source tree.
 function(lockstep_tests)
@@ -31,12 +41,7 @@ function(lockstep_tests)
     string(REPLACE "/" "_" target ${folder})
     file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
     add_executable(${target} ${sources})
-    # Test code is cheap to run and dear to optimise.
-    target_compile_options(${target} PRIVATE -O0)
-    target_link_libraries(${target} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
-    set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-    gtest_discover_tests(${target} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
-                         DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
+    lockstep_test_program(${target} ${ARGN})
   endforeach()
 endfunction()
 

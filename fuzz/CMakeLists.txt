@@ -1,6 +1,7 @@
 lockstep_part(fuzz EXCLUDE targets PUBLIC lockstep_oracles)
 if(LOCKSTEP_TESTS)
   find_package(rapidcheck REQUIRED)
+  include(pairs/tests/example.cmake)
 endif()
 lockstep_tests(lockstep_fuzz rapidcheck)
 lockstep_benchmarks(lockstep_fuzz)
