@@ -1,0 +1,2 @@
+// The one place where the lab's programs get their operator new.
+#include "lockstep/allocation_hooks.hpp"
