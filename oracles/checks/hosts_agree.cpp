@@ -73,12 +73,12 @@ Verdict check_hosts_agree(const ModuleCase& test, Host& machine, Host& driver) {
 }
 
 Verdict check_same_results(const Words& a, const Words& b, const spirv::Interface& interface, const Outputs& inputs,
-                           Host& host) {
+                           Host& host, std::optional<std::uint64_t> loop_turns) {
   if (const Status valid = spirv::validate(a); !valid) return Verdict::unsupported(valid.error().message);
   if (const Status valid = spirv::validate(b); !valid) {
     return Verdict::mismatch("invalid-module", "only the second module is " + valid.error().message);
   }
-  if (loop_cap_in_reach(host, a, std::nullopt) || loop_cap_in_reach(host, b, std::nullopt)) return capped(host);
+  if (loop_cap_in_reach(host, a, loop_turns) || loop_cap_in_reach(host, b, loop_turns)) return capped(host);
   const RunResult first = host.run(a, interface, inputs);
   if (first.status != RunStatus::Finished) return without_result(first, host);
   const RunResult second = host.run(b, interface, inputs);

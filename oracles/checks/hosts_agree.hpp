@@ -14,8 +14,9 @@ Result<machine::MachineOptions> machine_options_for(const gpu::DeviceProfile& dr
 Verdict check_hosts_agree(const ModuleCase& test, Host& machine, Host& driver);
 
 // `b` must do on this host what `a` does. Where `a` is undefined or does not finish, nothing is asked of `b`.
-// A host with a loop cap decides only modules without loops.
+// A host with a loop cap decides only modules without loops, unless `loop_turns` bounds the turns of both.
 Verdict check_same_results(const Words& a, const Words& b, const spirv::Interface& interface,
-                           const std::vector<spirv::Buffers>& inputs, Host& host);
+                           const std::vector<spirv::Buffers>& inputs, Host& host,
+                           std::optional<std::uint64_t> loop_turns = std::nullopt);
 
 }  // namespace lockstep
