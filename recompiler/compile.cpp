@@ -3,6 +3,7 @@
 #include <new>
 #include <utility>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/ir/verify.hpp"
 #include "recompiler/passes/passes.hpp"
 #include "recompiler/spirv/emit.hpp"
@@ -64,14 +65,16 @@ Result<CompiledShader> run_stages(const Shader& shader, const CompileOptions& op
   LOCKSTEP_TRY(validate(shader));
   LOCKSTEP_ASSIGN(CompiledShader compiled, through_ir(shader, options));
   LOCKSTEP_ASSIGN(compiled.module, without_redundancy(compiled.module, options));
-  LOCKSTEP_ASSIGN(compiled.module, spirv::optimize(std::move(compiled.module), options.opt));
+  const OptLevel last_list = options.fault == Fault::NoneStillOptimizes ? OptLevel::Default : options.opt;
+  LOCKSTEP_ASSIGN(compiled.module,
+                  spirv::optimize(std::move(compiled.module), last_list, options.switches, options.optimizer_log));
   return compiled;
 }
 
 }  // namespace
 
 Status run_ir_passes(ir::Program& program, std::uint32_t wave_size, const CompileOptions& options) {
-  const passes::Context context{program, wave_size, options.algorithms};
+  const passes::Context context{program, wave_size, options.algorithms, options.fault};
   LOCKSTEP_TRY(verify_after("translate", program, options));
   for (const Step& step : ir_steps) {
     if (step.scope == Scope::MainAndHelpers) {

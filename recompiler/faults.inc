@@ -7,6 +7,8 @@ FAULT(MadFused, "mad-fused", "v_mad_f32 and v_mac_f32 round once, as a fused mul
 // The IR's use lists
 
 // Dominators
+FAULT(DominatorsNoLastPass, "dominators-no-last-pass", "a dominator that Lengauer-Tarjan defers is never resolved")
+FAULT(PostDominatorsOneExit, "post-dominators-one-exit", "post-dominators count only the first exit")
 
 // The structurizer
 
@@ -18,3 +20,4 @@ FAULT(RedundancyNoRollback, "redundancy-no-rollback", "redundancy elimination re
 // Removal of helpers and constants
 
 // Pass lists
+FAULT(NoneStillOptimizes, "none-still-optimizes", "the list `none` is not honoured after specialization")

@@ -8,6 +8,12 @@ namespace lockstep {
 
 enum class Fault : std::uint8_t;  // listed in faults.hpp
 
+namespace cfg {
+struct Graph;
+class DominatorTree;
+DominatorTree dominators(const Graph& graph, Fault fault);
+}  // namespace cfg
+
 namespace ir {
 class Value;
 void replace_all_uses(Value& source, Value* replacement);
@@ -15,12 +21,14 @@ void replace_all_uses(Value& source, Value* replacement);
 
 namespace spirv {
 class Module;
+struct OptimizerLog;
 void eliminate_redundancy(Module& module, Fault fault);
 }  // namespace spirv
 
 // The algorithms that have an old and a new form with the same bytes. The defaults are the new ones; oracles/reference
 // has the old.
 struct Algorithms {
+  cfg::DominatorTree (*dominators)(const cfg::Graph& graph, Fault fault) = &cfg::dominators;
   void (*replace_all_uses)(ir::Value& source, ir::Value* replacement) = &ir::replace_all_uses;
   void (*eliminate_redundancy)(spirv::Module& module, Fault fault) = &spirv::eliminate_redundancy;
 };
@@ -45,7 +53,8 @@ struct CompileOptions {
   Switches switches;
   Fault fault{};  // none
   OptLevel opt = OptLevel::None;
-  bool verify_ir = false;  // after every pass
+  spirv::OptimizerLog* optimizer_log = nullptr;  // if set, it learns which passes ran
+  bool verify_ir = false;                        // after every pass
 };
 
 }  // namespace lockstep

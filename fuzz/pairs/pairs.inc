@@ -3,6 +3,7 @@
 // The IR's use lists
 
 // Dominators
+PAIR(dominators)
 
 // The structurizer
 
@@ -13,3 +14,4 @@
 // Removal of dead items
 
 // Whole compiles
+PAIR(pass_lists)

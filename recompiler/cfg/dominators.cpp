@@ -2,6 +2,9 @@
 #include "recompiler/cfg/dominators.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "recompiler/faults.hpp"
 
 namespace lockstep::cfg {
 namespace {
@@ -41,7 +44,7 @@ class Forest {
   std::vector<std::uint32_t> path_;
 };
 
-std::vector<std::uint32_t> immediate_dominators(const Graph& graph, const DepthFirstWalk& walk) {
+std::vector<std::uint32_t> immediate_dominators(const Graph& graph, const DepthFirstWalk& walk, Fault fault) {
   const auto predecessors = graph.predecessors();
   Forest forest(graph.size(), walk.pre_order);
   std::vector<std::uint32_t> idom(graph.size(), no_node);
@@ -61,6 +64,7 @@ std::vector<std::uint32_t> immediate_dominators(const Graph& graph, const DepthF
     }
     semidominated[parent].clear();
   }
+  if (fault == Fault::DominatorsNoLastPass) return idom;
   for (std::size_t number = 1; number < walk.pre_order.size(); ++number) {
     const std::uint32_t node = walk.pre_order[number];
     if (idom[node] != walk.pre_order[forest.semi[node]]) idom[node] = idom[idom[node]];
@@ -68,13 +72,16 @@ std::vector<std::uint32_t> immediate_dominators(const Graph& graph, const DepthF
   return idom;
 }
 
+DominatorTree tree_from(const Graph& graph, std::uint32_t root, Fault fault) {
+  const DepthFirstWalk walk = walk_depth_first(graph, root);
+  return {root, walk, immediate_dominators(graph, walk, fault)};
+}
+
 }  // namespace
 
-DominatorTree::DominatorTree(const Graph& graph, std::uint32_t root)
-    : root_(root), depth_(graph.size()), first_(graph.size(), no_node), end_(graph.size()) {
-  const DepthFirstWalk walk = walk_depth_first(graph, root);
-  idom_ = immediate_dominators(graph, walk);
-  tree_.successors.resize(graph.size());
+DominatorTree::DominatorTree(std::uint32_t root, const DepthFirstWalk& walk, std::vector<std::uint32_t> idom)
+    : root_(root), idom_(std::move(idom)), depth_(idom_.size()), first_(idom_.size(), no_node), end_(idom_.size()) {
+  tree_.successors.resize(idom_.size());
   for (auto node = walk.post_order.rbegin(); node != walk.post_order.rend(); ++node) {
     if (*node == root) continue;
     tree_.successors[idom_[*node]].push_back(*node);
@@ -88,15 +95,16 @@ DominatorTree::DominatorTree(const Graph& graph, std::uint32_t root)
   }
 }
 
-DominatorTree dominators(const Graph& graph) { return {graph, 0}; }
+DominatorTree dominators(const Graph& graph, Fault fault) { return tree_from(graph, 0, fault); }
 
-DominatorTree post_dominators(const Graph& graph) {
+DominatorTree post_dominators(const Graph& graph, Fault fault) {
   Graph reversed{graph.predecessors()};
   std::vector<std::uint32_t>& exits = reversed.successors.emplace_back();
   for (std::uint32_t node = 0; node < graph.size(); ++node) {
     if (graph.successors[node].empty()) exits.push_back(node);
   }
-  return {reversed, graph.size()};
+  if (fault == Fault::PostDominatorsOneExit && !exits.empty()) exits.resize(1);
+  return tree_from(reversed, graph.size(), fault);
 }
 
 }  // namespace lockstep::cfg

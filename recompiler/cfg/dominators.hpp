@@ -6,12 +6,17 @@
 
 #include "recompiler/cfg/graph.hpp"
 
+namespace lockstep {
+enum class Fault : std::uint8_t;
+}  // namespace lockstep
+
 namespace lockstep::cfg {
 
 // Holds the nodes that the root reaches. Any other node has no parent, and neither dominates nor is dominated.
 class DominatorTree {
  public:
-  DominatorTree(const Graph& graph, std::uint32_t root);
+  // From the walk that starts at the root, and each node's immediate dominator.
+  DominatorTree(std::uint32_t root, const DepthFirstWalk& walk, std::vector<std::uint32_t> idom);
 
   [[nodiscard]] std::uint32_t root() const { return root_; }
   [[nodiscard]] bool contains(std::uint32_t node) const { return first_[node] != no_node; }
@@ -37,10 +42,11 @@ class DominatorTree {
   std::vector<std::uint32_t> end_;
 };
 
-DominatorTree dominators(const Graph& graph);
+// The pipeline calls this through Algorithms::dominators.
+DominatorTree dominators(const Graph& graph, Fault fault = {});
 
 // The root is an added exit, numbered graph.size(), that follows every node without successors. Nodes that cannot
 // reach it are not in the tree.
-DominatorTree post_dominators(const Graph& graph);
+DominatorTree post_dominators(const Graph& graph, Fault fault = {});
 
 }  // namespace lockstep::cfg

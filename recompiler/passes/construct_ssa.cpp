@@ -187,7 +187,7 @@ void construct_ssa(Function& function, const Context& context) {
   const std::vector<Variable> variables = find_variables(function);
   if (variables.empty()) return;
   const cfg::Graph graph = graph_of(function);
-  const cfg::DominatorTree tree = cfg::dominators(graph);
+  const cfg::DominatorTree tree = context.algorithms.dominators(graph, context.fault);
 
   PhiPlacer placer(graph, tree);
   std::vector<std::vector<NewPhi>> phis(graph.size());

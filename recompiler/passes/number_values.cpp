@@ -69,7 +69,7 @@ class ValueTable {
 }  // namespace
 
 void number_values(Function& function, const Context& context) {
-  const cfg::DominatorTree tree = cfg::dominators(graph_of(function));
+  const cfg::DominatorTree tree = context.algorithms.dominators(graph_of(function), context.fault);
   ValueTable table(function);
   for (const std::uint32_t id : tree.pre_order()) {
     const auto dominates = [&](const Value& earlier) { return tree.dominates(earlier.block->id, id); };

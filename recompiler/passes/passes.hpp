@@ -13,6 +13,7 @@ struct Context {
   const ir::Program& program;
   std::uint32_t wave_size = 32;
   Algorithms algorithms;
+  Fault fault{};
 };
 
 using Pass = void (*)(ir::Function& function, const Context& context);

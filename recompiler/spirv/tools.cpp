@@ -3,6 +3,7 @@
 #include <spirv-tools/libspirv.hpp>
 #include <spirv-tools/optimizer.hpp>
 
+#include "recompiler/spirv/pass_lists.hpp"
 #include "recompiler/support/limits.hpp"
 
 namespace lockstep::spirv {
@@ -41,31 +42,21 @@ spvtools::MessageConsumer first_error_into(std::string& message) {
   };
 }
 
-void register_default_passes(spvtools::Optimizer& optimizer) {
-  constexpr std::uint32_t largest_aggregate_to_split = 64;
-  const auto remove_dead_code = [] { return spvtools::CreateAggressiveDCEPass(/*preserve_interface=*/true); };
-  optimizer.RegisterPass(spvtools::CreateWrapOpKillPass())
-      .RegisterPass(spvtools::CreateDeadBranchElimPass())
-      .RegisterPass(remove_dead_code())
-      .RegisterPass(spvtools::CreatePrivateToLocalPass())
-      .RegisterPass(spvtools::CreateLocalSingleBlockLoadStoreElimPass())
-      .RegisterPass(spvtools::CreateLocalSingleStoreElimPass())
-      .RegisterPass(remove_dead_code())
-      .RegisterPass(spvtools::CreateScalarReplacementPass(largest_aggregate_to_split))
-      .RegisterPass(spvtools::CreateLocalAccessChainConvertPass())
-      .RegisterPass(spvtools::CreateLocalSingleBlockLoadStoreElimPass())
-      .RegisterPass(spvtools::CreateLocalSingleStoreElimPass())
-      .RegisterPass(remove_dead_code())
-      .RegisterPass(spvtools::CreateLocalMultiStoreElimPass())
-      .RegisterPass(remove_dead_code())
-      .RegisterPass(spvtools::CreateCCPPass())
-      .RegisterPass(remove_dead_code())
-      .RegisterPass(spvtools::CreateDeadBranchElimPass())
-      .RegisterPass(spvtools::CreateRedundancyEliminationPass())
-      .RegisterPass(spvtools::CreateSimplificationPass())
-      .RegisterPass(remove_dead_code())
-      .RegisterPass(spvtools::CreateBlockMergePass())
-      .RegisterPass(spvtools::CreateSimplificationPass());
+std::vector<std::string> names_of_passes(const spvtools::Optimizer& optimizer) {
+  const std::vector<const char*> names = optimizer.GetPassNames();
+  return {names.begin(), names.end()};
+}
+
+PassList performance_list(spv_target_env environment) {
+  spvtools::Optimizer optimizer(environment);
+  return names_of_passes(optimizer.RegisterPerformancePasses());
+}
+
+// No flag asks for the form of dead-code elimination that leaves the entry point's interface alone.
+bool register_pass(spvtools::Optimizer& optimizer, const std::string& name) {
+  if (name != dead_code_pass) return optimizer.RegisterPassFromFlag("--" + name);
+  optimizer.RegisterPass(spvtools::CreateAggressiveDCEPass(/*preserve_interface=*/true));
+  return true;
 }
 
 }  // namespace
@@ -108,16 +99,19 @@ Result<std::string> disassemble(std::span<const std::uint32_t> module) {
   return text;
 }
 
-Result<Words> optimize(Words module, OptLevel level) {
+Result<Words> optimize(Words module, OptLevel level, const Switches& switches, OptimizerLog* log) {
+  if (log != nullptr) log->runs.emplace_back();
   if (level == OptLevel::None) return module;
   std::string message;
-  spvtools::Optimizer optimizer(environment_for(module));
+  const spv_target_env environment = environment_for(module);
+  spvtools::Optimizer optimizer(environment);
   optimizer.SetMessageConsumer(first_error_into(message));
-  if (level == OptLevel::Full) {
-    optimizer.RegisterPerformancePasses();
-  } else {
-    register_default_passes(optimizer);
+  const PassList list = level == OptLevel::Full ? full_list(module, switches, performance_list(environment))
+                                                : default_list(module, switches);
+  for (const std::string& name : list) {
+    if (!register_pass(optimizer, name)) return internal_error("SPIRV-Tools has no pass {}: {}", name, message);
   }
+  if (log != nullptr) log->runs.back() = names_of_passes(optimizer);
   spvtools::OptimizerOptions options;
   options.set_run_validator(false);
   options.set_max_id_bound(id_bound);

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "recompiler/options.hpp"
 #include "recompiler/support/bytes.hpp"
@@ -19,8 +20,14 @@ Status validate(std::span<const std::uint32_t> module);
 Result<Words> assemble(std::string_view text);
 Result<std::string> disassemble(std::span<const std::uint32_t> module);
 
-// Runs a list of spirv-opt passes. OptLevel::None returns the module untouched.
-Result<Words> optimize(Words module, OptLevel level);
+// For each call of optimize(), the passes that SPIRV-Tools says it was given.
+struct OptimizerLog {
+  std::vector<std::vector<std::string>> runs;
+};
+
+// Runs one of the lists of pass_lists.hpp on a valid module, and keeps its bindings, its interface and its
+// specialization constants. OptLevel::None returns the module untouched.
+Result<Words> optimize(Words module, OptLevel level, const Switches& switches = {}, OptimizerLog* log = nullptr);
 
 std::string tools_version();
 

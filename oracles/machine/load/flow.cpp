@@ -20,7 +20,7 @@ Flow::Flow(const spirv::Module& module, spirv::Handle first_label, std::vector<s
     : module_(module), node_of_label_(node_of_label) {
   find_blocks(first_label);
   find_edges();
-  dominators_.emplace(graph_, 0);
+  dominators_ = cfg::dominators(graph_);
   put_in_order();
   check_structure();
 }

@@ -1,0 +1,79 @@
+#include "recompiler/spirv/pass_lists.hpp"
+
+#include <algorithm>
+
+#include <spirv/unified1/spirv.hpp11>
+
+namespace lockstep::spirv {
+namespace {
+
+constexpr std::string_view scalar_replacement_pass = "scalar-replacement";
+
+// Whether a narrow type is declared without the capability that allows arithmetic on it.
+bool has_storage_only_types(std::span<const std::uint32_t> module) {
+  constexpr std::size_t header_words = 5;
+  std::vector<spv::Capability> capabilities;
+  const auto lacks = [&](spv::Capability wanted) { return std::ranges::count(capabilities, wanted) == 0; };
+  for (std::size_t at = header_words, length = 0; at < module.size(); at += length) {
+    const auto opcode = static_cast<spv::Op>(module[at] & spv::OpCodeMask);
+    length = module[at] >> spv::WordCountShift;
+    if (length == 0 || length > module.size() - at || opcode == spv::Op::OpFunction) break;
+    if (opcode == spv::Op::OpCapability && length > 1) capabilities.push_back(spv::Capability{module[at + 1]});
+    const std::uint32_t width = length > 2 ? module[at + 2] : 0;
+    if (opcode == spv::Op::OpTypeInt && width == 8 && lacks(spv::Capability::Int8)) return true;
+    if (opcode == spv::Op::OpTypeInt && width == 16 && lacks(spv::Capability::Int16)) return true;
+    if (opcode == spv::Op::OpTypeFloat && width == 16 && lacks(spv::Capability::Float16)) return true;
+  }
+  return false;
+}
+
+// A limit of 0 is none.
+std::string scalar_replacement(const Switches& switches) {
+  const std::uint32_t limit = switches.cap_scalar_replacement ? scalar_replacement_cap : 0;
+  return std::string(scalar_replacement_pass) + "=" + std::to_string(limit);
+}
+
+void drop_folding(PassList& list) {
+  std::erase_if(list, [](const std::string& name) { return name == "ccp" || name == "simplify-instructions"; });
+}
+
+}  // namespace
+
+PassList default_list(std::span<const std::uint32_t> module, const Switches& switches) {
+  const std::string dead_code{dead_code_pass};
+  PassList list{"wrap-opkill",
+                "eliminate-dead-branches",
+                dead_code,
+                "private-to-local",
+                "eliminate-local-single-block",
+                "eliminate-local-single-store",
+                dead_code,
+                scalar_replacement(switches),
+                "convert-local-access-chains",
+                "eliminate-local-single-block",
+                "eliminate-local-single-store",
+                dead_code,
+                "eliminate-local-multi-store",
+                dead_code,
+                "ccp",
+                dead_code,
+                "eliminate-dead-branches",
+                "redundancy-elimination",
+                "simplify-instructions",
+                dead_code,
+                "merge-blocks",
+                "simplify-instructions"};
+  if (has_storage_only_types(module)) drop_folding(list);
+  return list;
+}
+
+PassList full_list(std::span<const std::uint32_t> module, const Switches& switches, PassList performance) {
+  if (!has_storage_only_types(module)) return performance;
+  drop_folding(performance);
+  for (std::string& name : performance) {
+    if (name.starts_with(scalar_replacement_pass)) name = scalar_replacement(switches);
+  }
+  return performance;
+}
+
+}  // namespace lockstep::spirv

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "recompiler/options.hpp"
+
+// Which passes of SPIRV-Tools each OptLevel stands for.
+namespace lockstep::spirv {
+
+// Passes as spirv-opt's flags name them, without the dashes.
+using PassList = std::vector<std::string>;
+
+inline constexpr std::string_view dead_code_pass = "eliminate-dead-code-aggressive";
+
+// An aggregate with more elements stays in memory, since splitting it costs time and code for each.
+inline constexpr std::uint32_t scalar_replacement_cap = 64;
+
+// Cleans up without inlining. Both lists leave out the passes that fold constants if the module has 8- or 16-bit types
+// for storage only, because a constant of such a type is invalid.
+PassList default_list(std::span<const std::uint32_t> module, const Switches& switches);
+
+// `performance` is the library's own list, that of spirv-opt -O. It keeps its own limit on scalar replacement, except
+// for modules with storage-only types, which get the cap.
+PassList full_list(std::span<const std::uint32_t> module, const Switches& switches, PassList performance);
+
+}  // namespace lockstep::spirv
