@@ -6,6 +6,7 @@
 
 #include "gpu_exec/process/message.hpp"
 #include "gpu_exec/vulkan/dispatch.hpp"
+#include "lockstep/foreign_code.hpp"
 
 namespace lockstep::gpu {
 namespace {
@@ -87,11 +88,18 @@ RunResult result_of(const process::Reply& reply) {
   return result;
 }
 
+Result<std::unique_ptr<Child>> start_driver_process(const std::function<void(const Channel&)>& serve) {
+  return Child::start([&](const Channel& channel) {
+    const ForeignCode driver;
+    serve(channel);
+  });
+}
+
 }  // namespace
 
 Result<DeviceInfo> Worker::start() {
   child_.reset();
-  LOCKSTEP_ASSIGN(auto child, Child::start([this](const Channel& channel) { serve_runs(channel, options_); }));
+  LOCKSTEP_ASSIGN(auto child, start_driver_process([this](const Channel& channel) { serve_runs(channel, options_); }));
   LOCKSTEP_ASSIGN(const Devices devices, await_greeting(*child));
   child_ = std::move(child);
   return devices.front();
@@ -112,7 +120,8 @@ RunResult Worker::run(std::span<const std::uint32_t> module, const spirv::Interf
 }
 
 Result<Devices> list_devices() {
-  LOCKSTEP_ASSIGN(const auto child, Child::start([](const Channel& channel) { greet(channel, describe_devices()); }));
+  LOCKSTEP_ASSIGN(const auto child,
+                  start_driver_process([](const Channel& channel) { greet(channel, describe_devices()); }));
   return await_greeting(*child);
 }
 

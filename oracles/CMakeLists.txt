@@ -1,4 +1,4 @@
-lockstep_part(oracles PUBLIC lockstep_gpu_exec lockstep_checks PRIVATE tomlplusplus::tomlplusplus)
+lockstep_part(oracles PUBLIC lockstep_gpu_exec PRIVATE tomlplusplus::tomlplusplus)
 lockstep_benchmarks(lockstep_oracles)
 lockstep_tests(lockstep_oracles nlohmann_json::nlohmann_json)
 

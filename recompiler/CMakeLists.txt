@@ -1,5 +1,5 @@
 lockstep_part(recompiler EXCLUDE generator
-              PUBLIC fmt::fmt SPIRV-Headers::SPIRV-Headers
+              PUBLIC lockstep_checks fmt::fmt SPIRV-Headers::SPIRV-Headers
               PRIVATE SPIRV-Tools-opt SPIRV-Tools-static ${CMAKE_DL_LIBS})
 lockstep_benchmarks(lockstep_recompiler)
 lockstep_tests(lockstep_recompiler)

@@ -91,6 +91,7 @@ Result<CompiledShader> compile(const Shader& shader, const CompileOptions& optio
   try {
     return run_stages(shader, options);
   } catch (const std::bad_alloc&) {
+    if (options.fault == Fault::OutOfMemorySwallowed) return CompiledShader{};
     return Error{ErrorKind::OutOfMemory, "out of memory"};  // short enough for a string to hold without allocating
   }
 }

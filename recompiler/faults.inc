@@ -5,6 +5,13 @@
 FAULT(MadFused, "mad-fused", "v_mad_f32 and v_mac_f32 round once, as a fused multiply-add does")
 
 // The IR's use lists
+FAULT(UsesWrongOrder, "uses-wrong-order", "replacing all uses appends them first to last")
+FAULT(UsesExactGrowth, "uses-exact-growth", "replacing all uses grows a list by just what it needs")
+FAULT(UsesLostOnFailure, "uses-lost-on-failure", "replacing all uses empties the source before it has secured room")
+FAULT(UsesDroppedUnordered, "uses-dropped-unordered", "dropping a use fills its place with the last one")
+
+// Allocation failures
+FAULT(OutOfMemorySwallowed, "out-of-memory-swallowed", "a compile that runs out of memory gives an empty module")
 
 // Dominators
 FAULT(DominatorsNoLastPass, "dominators-no-last-pass", "a dominator that Lengauer-Tarjan defers is never resolved")

@@ -16,7 +16,7 @@ DominatorTree dominators(const Graph& graph, Fault fault);
 
 namespace ir {
 class Value;
-void replace_all_uses(Value& source, Value* replacement);
+void replace_all_uses(Value& source, Value* replacement, Fault fault);
 }  // namespace ir
 
 namespace spirv {
@@ -29,7 +29,7 @@ void eliminate_redundancy(Module& module, Fault fault);
 // has the old.
 struct Algorithms {
   cfg::DominatorTree (*dominators)(const cfg::Graph& graph, Fault fault) = &cfg::dominators;
-  void (*replace_all_uses)(ir::Value& source, ir::Value* replacement) = &ir::replace_all_uses;
+  void (*replace_all_uses)(ir::Value& source, ir::Value* replacement, Fault fault) = &ir::replace_all_uses;
   void (*eliminate_redundancy)(spirv::Module& module, Fault fault) = &spirv::eliminate_redundancy;
 };
 

@@ -1,6 +1,8 @@
 // PAIR(name) lists the pair that name_pair() returns. Its Pair::name is the same, with dashes for underscores.
 
 // The IR's use lists
+PAIR(replace_all_uses)
+PAIR(use_lists)
 
 // Dominators
 PAIR(dominators)

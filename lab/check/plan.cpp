@@ -4,6 +4,7 @@
 
 #include "fuzz/glsl/glslang.hpp"
 #include "lab/check/module_batches.hpp"
+#include "lab/check/out_of_memory_batches.hpp"
 #include "lab/check/pair_batches.hpp"
 #include "lab/check/program_batches.hpp"
 #include "lab/inputs.hpp"
@@ -37,12 +38,17 @@ Result<Batch> hosts(const CheckOptions& options, std::uint64_t count) {
   return recompiled_modules(options.seed, options.first, count);
 }
 
+Result<Batch> out_of_memory(const CheckOptions& options, std::uint64_t count) {
+  return generated_out_of_memory_cases(options.seed, options.first, count);
+}
+
 // The first is what a count alone asks for.
 std::vector<NamedBatch> named_batches() {
   std::vector<NamedBatch> batches{
       {"programs", thorough_programs, true, programs},
       {"glsl", 10, false, glsl},
       {"hosts", 10, false, hosts},
+      {out_of_memory_check, 2, false, out_of_memory},
   };
   for (const fuzz::Pair& pair : fuzz::all_pairs()) {
     batches.push_back({pair.name, pair.default_cases, false, [&pair](const CheckOptions& options, std::uint64_t count) {
@@ -73,7 +79,9 @@ Status add_stored(Plan& plan, const std::string& source, const std::vector<std::
   StoredCases<ModuleCase> modules;
   for (const std::string& file : files) {
     LOCKSTEP_ASSIGN(AnyCase any, load_case(file));
-    if (std::optional<Batch> batch = stored_pair_case(file, any)) {
+    std::optional<Batch> batch = stored_out_of_memory_case(file, any);
+    if (!batch) batch = stored_pair_case(file, any);
+    if (batch) {
       plan.batches.push_back(std::move(*batch));
       continue;
     }

@@ -44,7 +44,7 @@ class ProgramJudge {
   ProgramJudge(const ProgramCase& program, Bench& bench) : program_(program), bench_(bench) {}
 
   std::vector<Judgement> run(const std::string& source, Extras extras) && {
-    const Result<Target> target = choose_target();
+    const Result<Target> target = target_for(program_, bench_);
     if (!target) return {{source + ": execution", Verdict::unsupported(target.error().message)}};
     target_ = *target;
 
@@ -65,12 +65,6 @@ class ProgramJudge {
   }
 
  private:
-  [[nodiscard]] Result<Target> choose_target() const {
-    if (bench_.target) return *bench_.target;
-    if (program_.finding && !program_.finding->target.empty()) return find_target(program_.finding->target);
-    return bench_.host.target();
-  }
-
   Judgement& add(const std::string& source, const std::string& check, Verdict verdict, std::uint64_t comparisons) {
     Judgement& judgement = judgements_.emplace_back(Judgement{source + ": " + check, std::move(verdict), comparisons});
     judgement.decisive = check == "execution";
@@ -91,6 +85,12 @@ class ProgramJudge {
 };
 
 }  // namespace
+
+Result<Target> target_for(const ProgramCase& program, const Bench& bench) {
+  if (bench.target) return *bench.target;
+  if (program.finding && !program.finding->target.empty()) return find_target(program.finding->target);
+  return bench.host.target();
+}
 
 Batch stored_programs(const std::string& source, const std::vector<std::string>& files,
                       std::vector<ProgramCase> cases) {

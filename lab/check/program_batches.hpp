@@ -9,6 +9,9 @@
 
 namespace lockstep::lab {
 
+// The user's, or else that of the program's finding, or else the host's.
+Result<Target> target_for(const ProgramCase& program, const Bench& bench);
+
 // `source` starts the rows' names.
 Batch stored_programs(const std::string& source, const std::vector<std::string>& files, std::vector<ProgramCase> cases);
 

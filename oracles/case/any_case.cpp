@@ -21,6 +21,7 @@ constexpr Kind kinds[] = {
     {"program", read_as_any<read_program_case>},
     {"module", read_as_any<read_module_case>},
     {"cfg", read_as_any<read_cfg_case>},
+    {"ir-graph", read_as_any<read_ir_graph_case>},
 };
 
 }  // namespace

@@ -5,13 +5,14 @@
 #include <variant>
 
 #include "oracles/case/cfg_case.hpp"
+#include "oracles/case/ir_graph_case.hpp"
 #include "oracles/case/module_case.hpp"
 #include "oracles/case/program_case.hpp"
 
 namespace lockstep {
 
 // A new kind needs a place here, `name` and `finding` members, a to_toml(), and a row in any_case.cpp.
-using AnyCase = std::variant<ProgramCase, ModuleCase, CfgCase>;
+using AnyCase = std::variant<ProgramCase, ModuleCase, CfgCase, IrGraphCase>;
 
 // Errors name the line and the cause.
 Result<AnyCase> parse_case(std::string_view text);

@@ -5,6 +5,10 @@
 
 #include "recompiler/support/small_list.hpp"
 
+namespace lockstep {
+enum class Fault : std::uint8_t;
+}  // namespace lockstep
+
 namespace lockstep::ir {
 
 enum class Type : std::uint8_t { Void, Bool, U32, U64, F32, F64 };
@@ -60,8 +64,8 @@ class Value {
   void set_operand(std::size_t index, Value* value);
 
  private:
-  friend void replace_all_uses(Value& source, Value* replacement);
-  friend void drop_operands(std::span<Value* const> users);
+  friend void replace_all_uses(Value& source, Value* replacement, Fault fault);
+  friend void drop_operands(std::span<Value* const> users, Fault fault);
 
   void remove_use(Use use);
 
@@ -70,10 +74,10 @@ class Value {
 };
 
 // The replacement's list becomes its earlier uses, then the source's in reverse. A null replacement nulls the operands.
-void replace_all_uses(Value& source, Value* replacement);
+void replace_all_uses(Value& source, Value* replacement, Fault fault);
 
 // Leaves these values, all of one function, without operands. A long use list is walked once, where removing the uses
 // one by one would be quadratic in the fan-out of a constant.
-void drop_operands(std::span<Value* const> users);
+void drop_operands(std::span<Value* const> users, Fault fault);
 
 }  // namespace lockstep::ir

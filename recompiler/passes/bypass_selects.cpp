@@ -91,7 +91,7 @@ void bypass_selects(Function& function, const Context& context) {
   for (auto select = bypassed.rbegin(); select != bypassed.rend(); ++select) {
     replace(**select, (*select)->operand(1), context);
   }
-  sweep(function);
+  sweep(function, context);
 }
 
 }  // namespace lockstep::passes

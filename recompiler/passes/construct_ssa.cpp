@@ -206,7 +206,7 @@ void construct_ssa(Function& function, const Context& context) {
     for (const NewPhi& phi : phis[block->id]) values.push_back(phi.value);
     block->values.insert(block->values.begin(), values.begin(), values.end());
   }
-  sweep(function);
+  sweep(function, context);
 }
 
 }  // namespace lockstep::passes

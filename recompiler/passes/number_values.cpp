@@ -79,7 +79,7 @@ void number_values(Function& function, const Context& context) {
       if (Value* const earlier = table.find_or_put(*value, dominates)) replace(*value, earlier, context);
     }
   }
-  sweep(function);
+  sweep(function, context);
 }
 
 }  // namespace lockstep::passes

@@ -9,7 +9,7 @@ using namespace ir;
 
 // Marks from the effects rather than counting uses, so that phis which only feed each other go too. A backward scan
 // meets most values after their users, and follows memory in order; the work list is for those that it has passed.
-void remove_dead_code(Function& function, const Context& /*context*/) {
+void remove_dead_code(Function& function, const Context& context) {
   enum class Mark : std::uint8_t { Ahead, Passed, Live };
   std::vector<Mark> marks(function.value_bound());
   std::vector<const Value*> work;
@@ -43,7 +43,7 @@ void remove_dead_code(Function& function, const Context& /*context*/) {
       if (marks[value->id] == Mark::Passed) retire(*value);
     }
   }
-  sweep(function);
+  sweep(function, context);
 }
 
 }  // namespace lockstep::passes

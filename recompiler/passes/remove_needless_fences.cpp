@@ -54,7 +54,7 @@ void flow(std::deque<Block*> work, std::vector<Block*> Block::* edges, Transfer 
 
 }  // namespace
 
-void remove_needless_fences(Function& function, const Context& /*context*/) {
+void remove_needless_fences(Function& function, const Context& context) {
   const std::vector<Block*> order = reverse_post_order(function);
 
   std::vector<Accesses> guarded(function.value_bound());
@@ -81,7 +81,7 @@ void remove_needless_fences(Function& function, const Context& /*context*/) {
       if (value->op == Op::WaveFence && !kept[value->id]) retire(*value);
     }
   }
-  sweep(function);
+  sweep(function, context);
 }
 
 }  // namespace lockstep::passes

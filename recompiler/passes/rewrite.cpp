@@ -36,11 +36,11 @@ void drop_lost_edges(Function& function, Block* block, const std::vector<bool>& 
 }  // namespace
 
 void replace(Value& value, Value* replacement, const Context& context) {
-  context.algorithms.replace_all_uses(value, replacement);
+  context.algorithms.replace_all_uses(value, replacement, context.fault);
   retire(value);
 }
 
-void sweep(Function& function) {
+void sweep(Function& function, const Context& context) {
   std::vector<Value*> retired;
   for (Block* block : function.blocks()) {
     auto kept = block->values.begin();
@@ -53,7 +53,7 @@ void sweep(Function& function) {
     }
     block->values.erase(kept, block->values.end());
   }
-  drop_operands(retired);
+  drop_operands(retired, context.fault);
 }
 
 Value* create_in(Function& function, Block* block, Op op, Type type) {
@@ -75,7 +75,7 @@ void remove_unreachable_blocks(Function& function, const Context& context) {
       for (Value* value : block->values) retire(*value);
     }
   }
-  sweep(function);
+  sweep(function, context);
   function.set_blocks(std::move(kept));
 }
 

@@ -16,7 +16,7 @@ inline bool is_retired(const ir::Value& value) { return value.block == nullptr; 
 void replace(ir::Value& value, ir::Value* replacement, const Context& context);
 
 // Takes retired values out of their blocks and out of their operands' use lists.
-void sweep(ir::Function& function);
+void sweep(ir::Function& function, const Context& context);
 
 // A value that belongs to the block, but that the caller has yet to put in its list.
 ir::Value* create_in(ir::Function& function, ir::Block* block, ir::Op op, ir::Type type);

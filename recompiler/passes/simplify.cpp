@@ -233,7 +233,7 @@ void simplify(Function& function, const Context& context) {
   Simplifier simplifier(function, context);
   for (Block* block : order) simplifier.simplify_block(block);
   remove_trivial_phis(order, context);
-  sweep(function);
+  sweep(function, context);
 }
 
 }  // namespace lockstep::passes

@@ -18,6 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lockstep/foreign_code.hpp"
+
 namespace lockstep::rdna::llvm {
 namespace {
 
@@ -80,6 +82,7 @@ class Api {
 };
 
 Result<const Api*> load_api() {
+  const ForeignCode initializers;
   static const Api api;
   if (api.complete()) return &api;
   return environment_error(
@@ -176,6 +179,7 @@ Result<std::vector<Record>> run_confined(std::size_t input_bytes, const std::fun
   if (id == 0) {
     close(ends[0]);
     try {
+      const ForeignCode llvm;
       confine_child(input_bytes);
       job(ends[1]);
     } catch (...) {

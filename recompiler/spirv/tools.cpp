@@ -3,6 +3,7 @@
 #include <spirv-tools/libspirv.hpp>
 #include <spirv-tools/optimizer.hpp>
 
+#include "lockstep/foreign_code.hpp"
 #include "recompiler/spirv/pass_lists.hpp"
 #include "recompiler/support/limits.hpp"
 
@@ -62,6 +63,7 @@ bool register_pass(spvtools::Optimizer& optimizer, const std::string& name) {
 }  // namespace
 
 Status validate(std::span<const std::uint32_t> module) {
+  const ForeignCode spirv_tools;
   spvtools::ValidatorOptions options;
   options.SetFriendlyNames(false);
   for (const spv_validator_limit limit :
@@ -79,6 +81,7 @@ Status validate(std::span<const std::uint32_t> module) {
 
 Result<Words> assemble(std::string_view text) {
   std::string message;
+  const ForeignCode spirv_tools;
   spvtools::SpirvTools tools(environment_for(text));
   tools.SetMessageConsumer(first_error_into(message));
   Words module;
@@ -90,6 +93,7 @@ Result<Words> assemble(std::string_view text) {
 
 Result<std::string> disassemble(std::span<const std::uint32_t> module) {
   std::string message;
+  const ForeignCode spirv_tools;
   spvtools::SpirvTools tools(newest_environment);
   tools.SetMessageConsumer(first_error_into(message));
   std::string text;
@@ -103,6 +107,7 @@ Result<Words> optimize(Words module, OptLevel level, const Switches& switches, O
   if (log != nullptr) log->runs.emplace_back();
   if (level == OptLevel::None) return module;
   std::string message;
+  const ForeignCode spirv_tools;
   const spv_target_env environment = environment_for(module);
   spvtools::Optimizer optimizer(environment);
   optimizer.SetMessageConsumer(first_error_into(message));

@@ -9,7 +9,7 @@
 
 namespace lockstep {
 
-// A list of plain values that needs no allocation for its first few. Only make_room() allocates, so a caller can
+// A list of plain values that needs no allocation for its first few. Only making room allocates, so a caller can
 // secure all that it needs before it changes anything.
 template <class T, std::uint32_t inline_capacity>
 class SmallList {
@@ -28,6 +28,18 @@ class SmallList {
   // At least doubles the capacity when it grows: reserving only the need would make many small additions quadratic.
   void make_room(std::size_t extra) {
     if (size_ + extra > capacity_) grow(std::max<std::size_t>(size_ + extra, std::size_t{2} * capacity_));
+  }
+
+  void make_exact_room(std::size_t extra) {
+    if (size_ + extra > capacity_) grow(size_ + extra);
+  }
+
+  // Returns the first of the new items, which the caller must set.
+  T* extend_into_room(std::size_t extra) {
+    assert(size_ + extra <= capacity_);
+    T* const first = items().data() + size_;
+    size_ += static_cast<std::uint32_t>(extra);
+    return first;
   }
 
   void push_into_room(T item) {

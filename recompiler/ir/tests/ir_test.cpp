@@ -33,13 +33,13 @@ TEST_F(UseLists, ReplacingAllAppendsThemInReverse) {
   a->add_operand(source);
   a->add_operand(replacement);
 
-  replace_all_uses(*source, source);
+  replace_all_uses(*source, source, Fault{});
   EXPECT_THAT(uses(source), ElementsAre(Use{a, 0}, Use{b, 0}, Use{a, 1}));
-  replace_all_uses(*source, replacement);
+  replace_all_uses(*source, replacement, Fault{});
   EXPECT_THAT(uses(replacement), ElementsAre(Use{e, 0}, Use{a, 2}, Use{a, 1}, Use{b, 0}, Use{a, 0}));
   EXPECT_THAT(uses(source), IsEmpty());
   EXPECT_EQ(b->operand(0), replacement);
-  replace_all_uses(*replacement, nullptr);
+  replace_all_uses(*replacement, nullptr, Fault{});
   EXPECT_EQ(b->operand(0), nullptr);
 }
 
@@ -61,7 +61,7 @@ TEST_F(UseLists, GrowByDoubling) {
     Value* const source = make();
     make({source});
     const Use* const before = target->uses().data();
-    replace_all_uses(*source, target);
+    replace_all_uses(*source, target, Fault{});
     moves += target->uses().data() != before ? 1 : 0;
   }
   EXPECT_EQ(target->uses().size(), 4096U);
@@ -71,7 +71,7 @@ TEST_F(UseLists, GrowByDoubling) {
 TEST_F(UseLists, DroppingOperandsKeepsTheOrderOfOtherUses) {
   Value* const source = make();
   const std::array users{make({source}), make({source, nullptr, source}), make({source}), make({source})};
-  drop_operands(std::array{users[1], users[3]});
+  drop_operands(std::array{users[1], users[3]}, Fault{});
   EXPECT_THAT(uses(source), ElementsAre(Use{users[0], 0}, Use{users[2], 0}));
   EXPECT_TRUE(users[1]->operands().empty());
 }

@@ -260,8 +260,8 @@ TEST(Pipeline, TakesALargeBranchyProgram) {
 TEST(Pipeline, NamesTheStepThatBrokeTheIr) {
   CompileOptions options;
   options.verify_ir = true;
-  options.algorithms.replace_all_uses = [](Value& source, Value* replacement) {
-    if (source.op != Op::Add) replace_all_uses(source, replacement);
+  options.algorithms.replace_all_uses = [](Value& source, Value* replacement, Fault fault) {
+    if (source.op != Op::Add) replace_all_uses(source, replacement, fault);
   };
   Program program = *parse("main {\nb0:\n%a = u32 Add u32:1, u32:2\nStoreShared %a, %a, bool:1\nReturn\n}");
   const Status status = run_ir_passes(program, 32, options);
