@@ -23,6 +23,10 @@ FAULT(PostDominatorsOneExit, "post-dominators-one-exit", "post-dominators count 
 FAULT(RedundancyNoRollback, "redundancy-no-rollback", "redundancy elimination reuses values from sibling blocks")
 
 // The specializer
+FAULT(SpecializerSwappedSubtract, "specializer-swapped-subtract", "the specializer folds a - b to b - a")
+FAULT(SpecializerMergesPhi, "specializer-merges-phi", "the specializer takes a phi's last live input for all of them")
+FAULT(CastReuseAcrossBlocks, "cast-reuse-across-blocks", "a cast or NaN test is reused in another block")
+FAULT(CastReuseIgnoresGroups, "cast-reuse-ignores-groups", "a result that a group decorates counts as undecorated")
 
 // Removal of helpers and constants
 

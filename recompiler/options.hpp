@@ -22,6 +22,8 @@ void replace_all_uses(Value& source, Value* replacement, Fault fault);
 namespace spirv {
 class Module;
 struct OptimizerLog;
+struct Specialization;
+Status specialize(Module& module, const Specialization& specialization, Fault fault);
 void eliminate_redundancy(Module& module, Fault fault);
 }  // namespace spirv
 
@@ -31,6 +33,8 @@ struct Algorithms {
   cfg::DominatorTree (*dominators)(const cfg::Graph& graph, Fault fault) = &cfg::dominators;
   void (*replace_all_uses)(ir::Value& source, ir::Value* replacement, Fault fault) = &ir::replace_all_uses;
   void (*eliminate_redundancy)(spirv::Module& module, Fault fault) = &spirv::eliminate_redundancy;
+  Status (*specialize)(spirv::Module& module, const spirv::Specialization& specialization,
+                       Fault fault) = &spirv::specialize;
 };
 
 // The same for pairs that keep behaviour but change bytes. False picks the old form.
