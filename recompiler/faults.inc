@@ -7,7 +7,7 @@ FAULT(MadFused, "mad-fused", "v_mad_f32 and v_mac_f32 round once, as a fused mul
 // The IR's use lists
 FAULT(UsesWrongOrder, "uses-wrong-order", "replacing all uses appends them first to last")
 FAULT(UsesExactGrowth, "uses-exact-growth", "replacing all uses grows a list by just what it needs")
-FAULT(UsesLostOnFailure, "uses-lost-on-failure", "replacing all uses empties the source before it has secured room")
+FAULT(UsesLostOnFailure, "uses-lost-on-failure", "replacing all uses clears an operand before it has secured room")
 FAULT(UsesDroppedUnordered, "uses-dropped-unordered", "dropping a use fills its place with the last one")
 
 // Allocation failures

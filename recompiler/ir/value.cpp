@@ -35,20 +35,23 @@ void Value::set_operand(std::size_t index, Value* value) {
 
 void replace_all_uses(Value& source, Value* replacement, Fault fault) {
   if (replacement == &source) return;
-  const std::span<Use> uses = source.uses_.items();
-  Use* moved = nullptr;
-  if (replacement != nullptr) {
-    if (fault == Fault::UsesLostOnFailure) source.uses_.truncate(0);
-    if (fault == Fault::UsesExactGrowth) replacement->uses_.make_exact_room(uses.size());
-    replacement->uses_.make_room(uses.size());
-    if (fault == Fault::UsesWrongOrder) std::reverse(uses.begin(), uses.end());
-    moved = replacement->uses_.extend_into_room(uses.size());
+  std::span<const Use> moved = source.uses();
+  if (replacement == nullptr) {
+    source.uses_.truncate(0);
+  } else {
+    if (fault == Fault::UsesLostOnFailure && !moved.empty())
+      moved[0].user->operands_.items()[moved[0].operand] = nullptr;
+    if (fault == Fault::UsesExactGrowth) replacement->uses_.make_exact_room(moved.size());
+    if (fault == Fault::UsesWrongOrder) std::ranges::reverse(source.uses_.items());
+    replacement->uses_.take_reversed(source.uses_);
+    moved = replacement->uses().last(moved.size());
   }
-  for (auto use = uses.rbegin(); use != uses.rend(); ++use) {
-    use->user->operands_.items()[use->operand] = replacement;
-    if (moved != nullptr) *moved++ = *use;
+  // The users of a long list are not in the cache.
+  constexpr std::size_t lookahead = 16;
+  for (std::size_t at = 0; at < moved.size(); ++at) {
+    if (at + lookahead < moved.size()) __builtin_prefetch(&moved[at + lookahead].user->operands_, /*write*/ 1);
+    moved[at].user->operands_.items()[moved[at].operand] = replacement;
   }
-  source.uses_.truncate(0);
 }
 
 void drop_operands(std::span<Value* const> users, Fault fault) {

@@ -9,8 +9,8 @@
 
 namespace lockstep {
 
-// A list of plain values that needs no allocation for its first few. Only making room allocates, so a caller can
-// secure all that it needs before it changes anything.
+// A list of plain values that needs no allocation for its first few. A caller can make all the room that it needs
+// before it changes anything.
 template <class T, std::uint32_t inline_capacity>
 class SmallList {
   static_assert(std::is_trivially_copyable_v<T>);
@@ -34,12 +34,24 @@ class SmallList {
     if (size_ + extra > capacity_) grow(size_ + extra);
   }
 
-  // Returns the first of the new items, which the caller must set.
-  T* extend_into_room(std::size_t extra) {
-    assert(size_ + extra <= capacity_);
-    T* const first = items().data() + size_;
-    size_ += static_cast<std::uint32_t>(extra);
-    return first;
+  // Moves the other list's items to the end of this one, last first. If the allocation fails, nothing has changed.
+  void take_reversed(SmallList& other) {
+    const std::uint32_t total = size_ + other.size_;
+    const std::span<T> taken = other.items();
+    if (total > capacity_ && total <= other.capacity_) {
+      // Its buffer holds both, and fresh memory costs more to touch than all the copying.
+      std::ranges::reverse_copy(items(), other.heap_ + other.size_);
+      std::reverse(other.heap_, other.heap_ + total);
+      release();
+      heap_ = other.heap_;
+      capacity_ = other.capacity_;
+      other.capacity_ = inline_capacity;
+    } else {
+      make_room(taken.size());
+      std::ranges::reverse_copy(taken, items().data() + size_);
+    }
+    size_ = total;
+    other.size_ = 0;
   }
 
   void push_into_room(T item) {
