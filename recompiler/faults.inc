@@ -18,6 +18,8 @@ FAULT(DominatorsNoLastPass, "dominators-no-last-pass", "a dominator that Lengaue
 FAULT(PostDominatorsOneExit, "post-dominators-one-exit", "post-dominators count only the first exit")
 
 // The structurizer
+FAULT(StructurizerForgetsReturns, "structurizer-forgets-returns", "the structurizer runs a merge block even after a return")
+FAULT(StructurizerIgnoresBudget, "structurizer-ignores-budget", "the structurizer goes on cloning when its growth budget is spent")
 
 // Redundancy elimination
 FAULT(RedundancyNoRollback, "redundancy-no-rollback", "redundancy elimination reuses values from sibling blocks")

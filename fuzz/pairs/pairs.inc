@@ -8,6 +8,7 @@ PAIR(use_lists)
 PAIR(dominators)
 
 // The structurizer
+PAIR(structurizer)
 
 // Redundancy elimination
 

@@ -14,6 +14,9 @@ using ir::Op;
 
 constexpr std::uint32_t max_host_groups = 65535;
 constexpr std::uint32_t max_slots = 8;
+// Rough sizes in SPIR-V, for the budget of clones. An access also finds its region and tests its lane.
+constexpr std::uint32_t words_per_value = 5;
+constexpr std::uint32_t words_per_access = 80;
 
 bool contains(const ir::Function& function, bool (*matches)(Op)) {
   return std::ranges::any_of(function.blocks(), [&](const ir::Block* block) {
@@ -174,14 +177,49 @@ void keep_waves_in_step(const ir::Function& main, Plan& plan) {
   }
 }
 
+std::vector<std::uint32_t> estimate_words(const Plan& plan) {
+  std::vector<std::uint32_t> words;
+  for (const Segment& segment : plan.segments) {
+    std::uint32_t& sum = words.emplace_back(words_per_value);
+    for (const Round& round : segment.rounds) {
+      for (const ir::Value* value : round) sum += accesses_memory(value->op) ? words_per_access : words_per_value;
+    }
+  }
+  return words;
+}
+
+// Outside all selections and loops, flow is uniform however the waves branch.
+bool barriers_stand_outside(const cfg::Statements& statements, const Plan& plan) {
+  std::uint32_t depth = 0;
+  for (const cfg::Statement& statement : statements) {
+    if (statement.opens()) ++depth;
+    if (statement.closes()) --depth;
+    if (statement.kind != cfg::Statement::Kind::Run || depth == 0) continue;
+    const Segment& segment = plan.segments[statement.node];
+    if (ends_at_barrier(segment) || has_several_rounds(segment)) return false;
+  }
+  return true;
+}
+
+std::optional<cfg::Statements> split_merges(const Plan& plan, Fault fault) {
+  auto statements = cfg::structure_by_splitting(plan.graph, estimate_words(plan), fault);
+  if (statements && plan.mapping.host_waves() > 1 && !barriers_stand_outside(*statements, plan)) return std::nullopt;
+  return statements;
+}
+
 }  // namespace
 
-Plan make_plan(const ir::Function& main, const Launch& launch, const Target& target) {
+Plan make_plan(const ir::Function& main, const Launch& launch, const CompileOptions& options) {
+  const Target& target = options.target;
   Plan plan;
   plan.uses_lds = launch.lds_bytes >= 4 && contains(main, accesses_lds);
   plan.mapping = map_waves(launch, target, plan.uses_lds || contains(main, [](Op op) { return op == Op::Barrier; }));
   cut_segments(main, target, plan);
-  plan.layout = cfg::structure_with_reach_flags(graph_of_segments(plan));
+  plan.graph = graph_of_segments(plan);
+  if (options.switches.split_merges) plan.statements = split_merges(plan, options.fault);
+  if (plan.statements) return plan;
+
+  plan.layout = cfg::structure_with_reach_flags(plan.graph);
   plan.voted.resize(plan.layout.end());
   if (plan.mapping.host_waves() > 1) keep_waves_in_step(main, plan);
   return plan;

@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "recompiler/cfg/structure.hpp"
+#include "recompiler/cfg/structure_by_splitting.hpp"
 #include "recompiler/ir/program.hpp"
+#include "recompiler/options.hpp"
 #include "recompiler/shader.hpp"
-#include "recompiler/target.hpp"
 
 // Decides how guest waves run on the host, before any word is written. docs/waves.md has the argument.
 namespace lockstep::spirv::emitter {
@@ -38,8 +39,11 @@ struct Segment {
 
 struct Plan {
   Mapping mapping;
-  std::vector<Segment> segments;             // the nodes of the layout
+  std::vector<Segment> segments;             // the nodes of the graph
   std::vector<std::uint32_t> first_segment;  // by block id
+  cfg::Graph graph;
+  // The flow as real selections and loops. Without it the layout of reach flags holds, with `voted` and `parks`.
+  std::optional<cfg::Statements> statements;
   cfg::Layout layout;
   // By the position of its head: the loop holds host barriers, so it repeats while any wave wants it to.
   std::vector<bool> voted;
@@ -53,6 +57,6 @@ struct Plan {
   [[nodiscard]] const Segment& segment_at(std::uint32_t position) const { return segments[layout.order[position]]; }
 };
 
-Plan make_plan(const ir::Function& main, const Launch& launch, const Target& target);
+Plan make_plan(const ir::Function& main, const Launch& launch, const CompileOptions& options);
 
 }  // namespace lockstep::spirv::emitter

@@ -12,13 +12,18 @@ Values::Values(FunctionWriter& code, const ir::Function& function) : code_(code)
 
 void Values::define(const ir::Value& value, Id id) {
   entries_[value.id].id = id;
+  entries_[value.id].at_home = false;
   held_.push_back(&value);
 }
 
 Id Values::use(const ir::Value& value) {
   if (value.is_constant()) return code_.module().constant(value.type, value.immediate);
   Entry& entry = entries_[value.id];
-  if (entry.id == 0) define(value, code_.load(entry.home));
+  if (entry.id == 0) {
+    define(value, code_.load(entry.home));
+    entry.at_home = true;
+  }
+  if (in_clone_) clone_uses_.push_back(&value);
   --entry.uses_left;
   return entry.id;
 }
@@ -37,19 +42,42 @@ Variable Values::inbox(const ir::Value& phi) {
 
 void Values::open_test(Id condition) { tests_.push_back({code_.begin_if(condition), held_.size()}); }
 
+void Values::begin_else() {
+  release_innermost();
+  code_.begin_else(tests_.back().selection);
+}
+
 void Values::close_test() {
-  const Test test = tests_.back();
+  release_innermost();
+  code_.end_if(tests_.back().selection);
   tests_.pop_back();
-  for (const ir::Value* value : std::span{held_}.subspan(test.first_held)) {
+}
+
+void Values::begin_clone() {
+  in_clone_ = true;
+  held_before_clone_ = held_.size();
+}
+
+void Values::end_clone() {
+  // What only the clone itself uses needs no variable.
+  for (const ir::Value* value : std::span{held_}.subspan(held_before_clone_)) {
+    if (entries_[value->id].uses_left == 0) entries_[value->id].id = 0;
+  }
+  for (const ir::Value* value : clone_uses_) ++entries_[value->id].uses_left;
+  clone_uses_.clear();
+  in_clone_ = false;
+}
+
+void Values::release_innermost() {
+  for (const ir::Value* value : std::span{held_}.subspan(tests_.back().first_held)) {
     Entry& entry = entries_[value->id];
-    if (entry.uses_left != 0 && entry.home.id == 0) {
-      entry.home = code_.variable(value->type);
+    if (entry.id != 0 && entry.uses_left != 0 && !entry.at_home) {
+      if (entry.home.id == 0) entry.home = code_.variable(value->type);
       code_.store(entry.home, entry.id);
     }
     entry.id = 0;
   }
-  held_.resize(test.first_held);
-  code_.end_if(test.selection);
+  held_.resize(tests_.back().first_held);
 }
 
 }  // namespace lockstep::spirv::emitter

@@ -23,12 +23,18 @@ class Values {
   Variable inbox(const ir::Value& phi);
 
   void open_test(Id condition);
+  void begin_else();
   void close_test();
+
+  // Around code that will be written again on another path, so that its uses count as still to come.
+  void begin_clone();
+  void end_clone();
 
  private:
   struct Entry {
     Id id = 0;
     std::uint32_t uses_left = 0;
+    bool at_home = false;  // the latest definition has been stored
     Variable home;
     Variable inbox;
   };
@@ -37,11 +43,16 @@ class Values {
     std::size_t first_held = 0;
   };
 
+  void release_innermost();
+
   FunctionWriter& code_;
   std::vector<Entry> entries_;          // by value id
   std::vector<const ir::Value*> held_;  // those that have an id
   std::vector<Test> tests_;
   std::vector<Id> operands_;
+  bool in_clone_ = false;
+  std::vector<const ir::Value*> clone_uses_;
+  std::size_t held_before_clone_ = 0;
 };
 
 }  // namespace lockstep::spirv::emitter

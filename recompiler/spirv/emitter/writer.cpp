@@ -180,11 +180,18 @@ Variable FunctionWriter::variable(ir::Type type) {
 
 Selection FunctionWriter::begin_if(Id condition) {
   const Id taken = module_.new_id();
-  const Selection selection{block_, module_.new_id()};
+  Selection selection{block_, module_.new_id()};
   effect(spv::Op::OpSelectionMerge, {selection.merge, literal(spv::SelectionControlMask::MaskNone)});
   effect(spv::Op::OpBranchConditional, {condition, taken, selection.merge});
+  selection.false_label_at = body_.size() - 1;
   begin_block(taken);
   return selection;
+}
+
+void FunctionWriter::begin_else(Selection selection) {
+  effect(spv::Op::OpBranch, {selection.merge});
+  begin_block(module_.new_id());
+  body_[selection.false_label_at] = block_;
 }
 
 void FunctionWriter::end_if(Selection selection) {

@@ -72,6 +72,7 @@ struct Variable {
 struct Selection {
   Id header = 0;
   Id merge = 0;
+  std::size_t false_label_at = 0;  // the word of the header's branch that an else arm replaces
 };
 
 struct Loop {
@@ -103,6 +104,7 @@ class FunctionWriter {
   void store(Variable to, Id value) { effect(spv::Op::OpStore, {to.id, value}); }
 
   Selection begin_if(Id condition);
+  void begin_else(Selection selection);
   void end_if(Selection selection);
   Id end_if_or_zero(Selection selection, Id word_if_taken);
   Loop begin_loop();

@@ -220,6 +220,17 @@ TEST(Emit, LoopsVoteOnlyWhereWavesMayDisagree) {
   }
 }
 
+TEST(Emit, SeveralWavesKeepReachFlagsOnlyAroundHostBarriers) {
+  for (const Op body : {Op::LaneId, Op::WaveFence, Op::Barrier}) {
+    for (const std::uint32_t threads : {32U, 128U}) {
+      Fixture fixture(threads);
+      fixture.b.emit(Op::Barrier);
+      fixture.counted_loop(fixture.b.emit(Op::WaveId), body);
+      EXPECT_EQ(fixture.plan().statements.has_value(), threads == 32 || body == Op::LaneId);
+    }
+  }
+}
+
 TEST(Emit, LargeLdsMovesToABuffer) {
   Fixture fixture;
   fixture.b.emit(Op::StoreShared, {fixture.b.u32(0), fixture.b.u32(1), fixture.b.boolean(true)});
