@@ -6,6 +6,7 @@
 #include "recompiler/faults.hpp"
 #include "recompiler/ir/verify.hpp"
 #include "recompiler/passes/passes.hpp"
+#include "recompiler/spirv/dead_items.hpp"
 #include "recompiler/spirv/emit.hpp"
 #include "recompiler/spirv/module.hpp"
 #include "recompiler/spirv/tools.hpp"
@@ -47,10 +48,12 @@ Status verify_after(const char* step, const ir::Program& program, const CompileO
   return status ? status : status.error().within(fmt::format("after {}", step));
 }
 
-Result<Words> without_redundancy(const Words& words, const CompileOptions& options) {
+Result<Words> after_spirv_passes(const Words& words, const CompileOptions& options) {
   auto module = spirv::Module::parse(words);
   if (!module) return internal_error("the emitted module is malformed: {}", module.error().message);
   options.algorithms.eliminate_redundancy(*module, options.fault);
+  if (options.switches.remove_helpers) spirv::remove_unreachable_helpers(*module, options.fault);
+  if (options.switches.remove_constants) spirv::remove_unreferenced_constants(*module, options.fault);
   return module->serialize();
 }
 
@@ -64,7 +67,7 @@ Result<CompiledShader> through_ir(const Shader& shader, const CompileOptions& op
 Result<CompiledShader> run_stages(const Shader& shader, const CompileOptions& options) {
   LOCKSTEP_TRY(validate(shader));
   LOCKSTEP_ASSIGN(CompiledShader compiled, through_ir(shader, options));
-  LOCKSTEP_ASSIGN(compiled.module, without_redundancy(compiled.module, options));
+  LOCKSTEP_ASSIGN(compiled.module, after_spirv_passes(compiled.module, options));
   const OptLevel last_list = options.fault == Fault::NoneStillOptimizes ? OptLevel::Default : options.opt;
   LOCKSTEP_ASSIGN(compiled.module,
                   spirv::optimize(std::move(compiled.module), last_list, options.switches, options.optimizer_log));
@@ -83,6 +86,8 @@ Status run_ir_passes(ir::Program& program, std::uint32_t wave_size, const Compil
     step.pass(program.main, context);
     LOCKSTEP_TRY(verify_after(step.name, program, options));
   }
+  if (!options.switches.remove_helpers) return {};
+  // It spares the emitter the helpers that are known to be dead already.
   passes::keep_called_helpers(program);
   return verify_after("keep_called_helpers", program, options);
 }

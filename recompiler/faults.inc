@@ -31,6 +31,10 @@ FAULT(CastReuseAcrossBlocks, "cast-reuse-across-blocks", "a cast or NaN test is 
 FAULT(CastReuseIgnoresGroups, "cast-reuse-ignores-groups", "a result that a group decorates counts as undecorated")
 
 // Removal of helpers and constants
+FAULT(HelpersCallsIgnored, "helpers-calls-ignored", "helper removal keeps the entry points, but not what they call")
+FAULT(HelpersKeptByDeadCallers, "helpers-kept-by-dead-callers", "a call from a removed function keeps a helper")
+FAULT(ConstantsPartsDropped, "constants-parts-dropped", "constant removal deletes the parts of a live composite")
+FAULT(ConstantsOneRound, "constants-one-round", "the parts of a removed composite constant stay")
 
 // Pass lists
 FAULT(NoneStillOptimizes, "none-still-optimizes", "the list `none` is not honoured after specialization")

@@ -11,10 +11,13 @@ PAIR(dominators)
 PAIR(structurizer)
 
 // Redundancy elimination
+PAIR(redundancy)
 
 // The specializer
 
 // Removal of dead items
+PAIR(helper_removal)
+PAIR(constant_removal)
 
 // Whole compiles
 PAIR(pass_lists)

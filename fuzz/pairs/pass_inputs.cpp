@@ -11,7 +11,7 @@ namespace {
 
 // The portable target suits every host, so the case replays anywhere.
 Result<AnyCase> emitted_module(const ProgramCase& source) {
-  const CompileOptions options;
+  const CompileOptions options{.switches = {.remove_helpers = false}};
   LOCKSTEP_ASSIGN(ir::Program program, translate::translate(source.shader, options));
   LOCKSTEP_TRY(run_ir_passes(program, source.shader.launch.wave_size, options));
   LOCKSTEP_ASSIGN(const CompiledShader compiled, spirv::emit(program, source.shader, options));

@@ -56,7 +56,9 @@ Batch generated_pair_cases(const fuzz::Pair& pair, std::uint64_t seed, std::uint
 std::optional<Batch> stored_pair_case(const std::string& file, const AnyCase& test) {
   const std::optional<FindingNote>& note = std::visit([](const auto& each) -> auto& { return each.finding; }, test);
   const auto named = fuzz::find_pair(note ? note->check : "");
-  if (!named && (std::holds_alternative<ProgramCase>(test) || std::holds_alternative<ModuleCase>(test))) {
+  const auto* module = std::get_if<ModuleCase>(&test);
+  const bool bare_module = module != nullptr && module->inputs.empty();
+  if (!named && !bare_module && (std::holds_alternative<ProgramCase>(test) || module != nullptr)) {
     return std::nullopt;
   }
   const std::span<const fuzz::Pair> pairs = named ? std::span{*named, 1} : fuzz::all_pairs();
@@ -66,6 +68,7 @@ std::optional<Batch> stored_pair_case(const std::string& file, const AnyCase& te
       const fuzz::PairResult result = pair.check(test, pair_bench(bench, bench.host));
       if (pairs.size() > 1 && result.verdict.kind == Verdict::Kind::Unsupported) continue;
       judgements.push_back(judgement_of(pair, test, result, bench));
+      if (bare_module) judgements.back().row += " (not run)";
     }
     return judgements;
   };

@@ -13,7 +13,8 @@ namespace lockstep::lab {
 Batch generated_pair_cases(const fuzz::Pair& pair, std::uint64_t seed, std::uint64_t first, std::uint64_t count,
                            bool with_driver);
 
-// Nothing unless the case is for pairs: a finding that names one, or a kind that only pairs take.
+// Nothing unless the case is for pairs: a finding that names one, a module without inputs, or a kind that only pairs
+// take.
 std::optional<Batch> stored_pair_case(const std::string& file, const AnyCase& test);
 
 }  // namespace lockstep::lab

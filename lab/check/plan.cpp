@@ -8,7 +8,9 @@
 #include "lab/check/pair_batches.hpp"
 #include "lab/check/program_batches.hpp"
 #include "lab/inputs.hpp"
+#include "lab/spirv_file.hpp"
 #include "oracles/case/any_case.hpp"
+#include "recompiler/spirv/tools.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -72,13 +74,22 @@ struct StoredCases {
   }
 };
 
+Result<AnyCase> load_bare_module(const std::string& file) {
+  LOCKSTEP_ASSIGN(const spirv::Module module, load_spirv_file(file));
+  ModuleCase test{.name = file, .module = module.serialize()};
+  if (const Status valid = spirv::validate(test.module, spirv::ValidFor::AnyClient); !valid) {
+    return valid.error().within(file);
+  }
+  return AnyCase{std::move(test)};
+}
+
 // Reads every file first, so that a bad one is reported before any work is done.
 Status add_stored(Plan& plan, const std::string& source, const std::vector<std::string>& paths) {
-  LOCKSTEP_ASSIGN(const auto files, expand_paths(paths, {".toml"}));
+  LOCKSTEP_ASSIGN(const auto files, expand_paths(paths, {".toml", ".spv", ".spvasm"}));
   StoredCases<ProgramCase> programs;
   StoredCases<ModuleCase> modules;
   for (const std::string& file : files) {
-    LOCKSTEP_ASSIGN(AnyCase any, load_case(file));
+    LOCKSTEP_ASSIGN(AnyCase any, is_spirv_file(file) ? load_bare_module(file) : load_case(file));
     std::optional<Batch> batch = stored_out_of_memory_case(file, any);
     if (!batch) batch = stored_pair_case(file, any);
     if (batch) {

@@ -109,7 +109,7 @@ Command check_command(const std::string& program) {
       "Run cases through a recompiler and compare with the truth. With no arguments: the corpus and every check.",
       "lockstep check --cases 500 --seed 7",
       {
-          texts("PATH", "", options.paths, "Case files, or folders of them"),
+          texts("PATH", "", options.paths, "Case files, SPIR-V modules, or folders of them"),
           choice("--only", lab::generated_batch_names(), options.only,
                  "Check generated cases of this kind (with --cases alone: programs)"),
           number("--cases", 1, unbounded, into(options.cases), "Check this many generated cases"),

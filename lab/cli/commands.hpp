@@ -10,6 +10,7 @@ namespace lockstep::cli {
 Command check_command(const std::string& program);
 Command rows_command();
 Command compile_command();
+Command opt_command();
 Command devices_command();
 Command doctor_command();
 

@@ -184,6 +184,7 @@ class ModuleWriter : CaseText {
     for (const spirv::SpecConstant& constant : test.interface.spec_constants) write_spec_constant(constant);
     for (const spirv::AddressSlot& slot : test.interface.addresses) write_address(slot);
     for (const std::vector<Contents>& input : test.inputs) write_input(input);
+    if (test.inputs.empty()) write_input({});
     write_module(test.module);
     return take();
   }

@@ -5,6 +5,7 @@
 #include "oracles/checks/hosts_agree.hpp"
 #include "oracles/checks/loop_cap.hpp"
 #include "recompiler/spirv/descriptors.hpp"
+#include "recompiler/spirv/tools.hpp"
 
 namespace lockstep {
 namespace {
@@ -25,6 +26,19 @@ std::optional<std::uint64_t> loop_turns(const ModuleCase& test, const Words& cha
   return most;
 }
 
+// A module that comes without buffers has nothing to be run on.
+Verdict check_results(const ModuleCase& test, const Words& changed, Host& host) {
+  if (!test.buffer_sizes.empty()) {
+    return check_same_results(test.module, changed, test.interface, initial_buffers(test), host,
+                              loop_turns(test, changed, host));
+  }
+  const auto client = spirv::validate(test.module) ? spirv::ValidFor::Vulkan : spirv::ValidFor::AnyClient;
+  const Status valid = spirv::validate(changed, client);
+  if (valid) return Verdict::agree();
+  if (!spirv::validate(test.module, client)) return Verdict::unsupported("the module was invalid before the change");
+  return Verdict::mismatch("invalid-module", valid.error().message);
+}
+
 }  // namespace
 
 Verdict check_same_behaviour(const ModuleCase& test, const Words& changed, Host& host) {
@@ -36,8 +50,7 @@ Verdict check_same_behaviour(const ModuleCase& test, const Words& changed, Host&
   const auto changes = spirv::interface_changes(descriptor_interface(*before), descriptor_interface(*after));
   Verdict verdict = std::ranges::any_of(changes, &spirv::DescriptorChange::widens)
                         ? Verdict::mismatch("interface-widened", "the changed module needs more descriptors")
-                        : check_same_results(test.module, changed, test.interface, initial_buffers(test), host,
-                                             loop_turns(test, changed, host));
+                        : check_results(test, changed, host);
   for (const spirv::DescriptorChange& change : changes) {
     verdict.explanation += fmt::format("{}interface {}", verdict.explanation.empty() ? "" : "\n", change.text);
   }

@@ -1,5 +1,6 @@
 #include "oracles/reference/redundancy.hpp"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -93,9 +94,13 @@ void build_dominator_tree(Function& function) {
   for (std::size_t i = 0; i < entry; ++i) function.blocks.at(order[parent[i]]).children.push_back(order[i]);
 }
 
-// Maps each result that a dominating instruction already computes to that instruction's result.
+struct Repeats {
+  std::map<Id, Id> originals;  // for each result that a dominating instruction already computes, that one's result
+  std::vector<Id> in_order_found;
+};
+
 void find_repeats(const Module& module, const Function& function, const std::map<Id, std::uint32_t>& numbers,
-                  std::map<Id, Id>& repeats) {
+                  Repeats& repeats) {
   struct Visit {
     const Block* block;
     std::map<std::uint32_t, Id> id_by_number;
@@ -108,7 +113,9 @@ void find_repeats(const Module& module, const Function& function, const std::map
       const Id result = module.at(handle).result;
       if (!numbers.contains(result)) continue;
       const Id first = id_by_number.emplace(numbers.at(result), result).first->second;
-      if (first != result) repeats[result] = first;
+      if (first == result) continue;
+      repeats.originals[result] = first;
+      repeats.in_order_found.push_back(result);
     }
     path.push_back({&block, std::move(id_by_number)});
   };
@@ -123,26 +130,33 @@ void find_repeats(const Module& module, const Function& function, const std::map
   }
 }
 
-void leave_decoration_group(Module& module, const Instruction& instruction, const std::map<Id, Id>& repeats) {
-  Words kept;
-  for (const Id id : instruction.operands) {
-    if (!repeats.contains(id)) kept.push_back(id);
+// The last target takes the place of each that leaves.
+void leave_decoration_group(Module& module, const Instruction& instruction, const Repeats& repeats) {
+  Words kept(instruction.operands.begin(), instruction.operands.end());
+  for (const Id id : repeats.in_order_found) {
+    if (!repeats.originals.contains(id)) continue;
+    for (auto at = std::ranges::find(kept.begin() + 1, kept.end(), id); at != kept.end();
+         at = std::ranges::find(kept.begin() + 1, kept.end(), id)) {
+      *at = kept.back();
+      kept.pop_back();
+    }
   }
   if (kept.size() == instruction.operands.size()) return;
   if (kept.size() > 1) static_cast<void>(module.insert_before(instruction.handle, Op::OpGroupDecorate, kept));
   module.erase(instruction.handle);
 }
 
-void delete_repeats(Module& module, const std::map<Id, Id>& repeats) {
+void delete_repeats(Module& module, const Repeats& repeats) {
+  const std::map<Id, Id>& originals = repeats.originals;
   const std::set<Op> annotations{Op::OpName, Op::OpDecorate, Op::OpDecorateId, Op::OpDecorateString};
   for (const Instruction instruction : module) {
     const Id subject = annotations.contains(instruction.opcode) ? instruction.operands[0] : instruction.result;
-    if (repeats.contains(subject)) {
+    if (originals.contains(subject)) {
       module.erase(instruction.handle);
     } else if (instruction.opcode == Op::OpGroupDecorate) {
       leave_decoration_group(module, instruction, repeats);
     } else {
-      module.rewrite_id_operands(instruction, [&](Id id) { return repeats.contains(id) ? repeats.at(id) : id; });
+      module.rewrite_id_operands(instruction, [&](Id id) { return originals.contains(id) ? originals.at(id) : id; });
     }
   }
   module.shrink_id_bound();
@@ -152,16 +166,17 @@ void delete_repeats(Module& module, const std::map<Id, Id>& repeats) {
 
 void eliminate_redundancy(Module& module, Fault /*fault*/) {
   const std::map<Id, std::uint32_t> numbers = number_values(module);
-  std::map<Id, Id> repeats;
+  Repeats repeats;
   for (Function& function : read_functions(module)) {
     build_dominator_tree(function);
     find_repeats(module, function, numbers, repeats);
   }
   // A use that we cannot see for certain cannot be redirected.
   for (const Instruction instruction : module) {
-    if (!instruction.understood) module.for_each_possible_id_operand(instruction, [&](Id id) { repeats.erase(id); });
+    if (!instruction.understood)
+      module.for_each_possible_id_operand(instruction, [&](Id id) { repeats.originals.erase(id); });
   }
-  if (!repeats.empty()) delete_repeats(module, repeats);
+  if (!repeats.originals.empty()) delete_repeats(module, repeats);
 }
 
 }  // namespace lockstep::reference

@@ -21,7 +21,7 @@ Error misplaced(const ir::Value& value) {
   return internal_error("the emitter cannot write {} in this function", ir::info(value.op).name);
 }
 
-// Writes the helpers that are called, in the order of their first calls.
+// Writes the helpers in the order of their first calls, and then any that nothing calls.
 class Helpers {
  public:
   explicit Helpers(const ir::Program& program) : program_(program), ids_(program.helpers.size()) {}
@@ -29,22 +29,28 @@ class Helpers {
   // Writes a call or plain arithmetic. Gives 0 for anything else.
   Id compute(FunctionWriter& code, const ir::Value& value, std::span<const Id> operands) {
     if (value.op != Op::Call) return emit_arithmetic(code, value, operands);
-    Id& callee = ids_[value.immediate];
-    if (callee == 0) {
-      callee = code.module().new_id();
-      called_.push_back(value.immediate);
-    }
-    Words words{callee};
+    Words words{id_of(code.module(), value.immediate)};
     words.insert(words.end(), operands.begin(), operands.end());
     return code.op(spv::Op::OpFunctionCall, code.module().type(value.type), words);
   }
 
   Status finish(ModuleWriter& module) {
-    for (std::size_t written = 0; written < called_.size(); ++written) LOCKSTEP_TRY(write(module, called_[written]));
+    for (std::size_t written = 0, uncalled = 0; written < ids_.size(); ++written) {
+      while (written == order_.size()) id_of(module, uncalled++);
+      LOCKSTEP_TRY(write(module, order_[written]));
+    }
     return {};
   }
 
  private:
+  Id id_of(ModuleWriter& module, std::size_t index) {
+    if (ids_[index] == 0) {
+      ids_[index] = module.new_id();
+      order_.push_back(index);
+    }
+    return ids_[index];
+  }
+
   Status write(ModuleWriter& module, std::size_t index) {
     const ir::Function& helper = *program_.helpers[index];
     FunctionWriter code(module, ids_[index], helper.result, helper.parameters);
@@ -64,7 +70,7 @@ class Helpers {
 
   const ir::Program& program_;
   std::vector<Id> ids_;
-  std::vector<std::size_t> called_;
+  std::vector<std::size_t> order_;
 };
 
 // Writes the module around the flow, and the values inside it.

@@ -143,6 +143,12 @@ std::string literal_string(std::span<const std::uint32_t> words) {
   return {first, std::find(first, first + words.size_bytes(), '\0')};
 }
 
+bool ends_block(spv::Op opcode) {
+  using spv::Op;
+  return (opcode >= Op::OpBranch && opcode <= Op::OpUnreachable) || opcode == Op::OpTerminateInvocation ||
+         opcode == Op::OpIgnoreIntersectionKHR || opcode == Op::OpTerminateRayKHR || opcode == Op::OpEmitMeshTasksEXT;
+}
+
 Result<Module> Module::parse(std::span<const std::uint32_t> words) {
   LOCKSTEP_TRY(check_header(words, header_words));
   if (words[bound_word] > limits::spirv_words) {
@@ -222,7 +228,7 @@ Status Module::check_ids_are_defined() const {
     check(instruction.type);
     for_each_id_operand(instruction, check);
     if (undefined != 0) {
-      return bad_input("word {}: {} uses id {}, which nothing defines", entries_[instruction.handle].offset,
+      return bad_input("word {}: {} uses id {}, which nothing defines", word_offset(instruction.handle),
                        opcode_name(instruction.opcode), undefined);
     }
   }
@@ -269,6 +275,11 @@ void Module::erase(Handle handle) {
   entries_[next(handle)].previous = previous(handle);
 }
 
+void Module::move_before(Handle place, Handle handle) {
+  erase(handle);
+  link(place, handle);
+}
+
 void Module::shrink_id_bound() {
   if (!understood_) return;
   Id highest = id_limit() - 1;
@@ -290,13 +301,17 @@ Result<Module::Entry> Module::append_words(spv::Op opcode, std::span<const std::
 
 Handle Module::link_before(Handle place, Entry entry) {
   const auto handle = static_cast<Handle>(entries_.size());
-  entry.previous = previous(place);
-  entry.next = place;
   entries_.push_back(entry);
-  entries_[entry.previous].next = handle;
+  link(place, handle);
+  return handle;
+}
+
+void Module::link(Handle place, Handle handle) {
+  entries_[handle].previous = previous(place);
+  entries_[handle].next = place;
+  entries_[previous(place)].next = handle;
   entries_[place].previous = handle;
   set_definition(handle, handle);
-  return handle;
 }
 
 void Module::set_definition(Handle handle, Handle definition) {

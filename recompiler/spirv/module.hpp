@@ -29,6 +29,8 @@ struct Instruction {
 // The text of the string operand that starts at `words`.
 std::string literal_string(std::span<const std::uint32_t> words);
 
+bool ends_block(spv::Op opcode);
+
 // Anyone's SPIR-V module, of any stage: its words as they came, a linked index of the instructions, and one bit for
 // each word that says whether it is an id operand. Each edit takes time in proportion to the instruction alone.
 //
@@ -62,6 +64,9 @@ class Module {
   [[nodiscard]] Handle next(Handle handle) const { return entries_[handle].next; }
   [[nodiscard]] Handle previous(Handle handle) const { return entries_[handle].previous; }
   [[nodiscard]] Instruction at(Handle handle) const;
+
+  // Where an instruction that has not been edited began in the words that were parsed.
+  [[nodiscard]] std::size_t word_offset(Handle handle) const { return entries_[handle].offset; }
 
   // An OpNop with no handle if no instruction that we know defines the id.
   [[nodiscard]] Instruction definition(Id id) const { return at(id < id_limit() ? definitions_[id] : no_instruction); }
@@ -109,6 +114,7 @@ class Module {
   Result<Handle> insert_before(Handle place, spv::Op opcode, std::span<const std::uint32_t> words);
   Status replace(Handle handle, spv::Op opcode, std::span<const std::uint32_t> words);
   void erase(Handle handle);
+  void move_before(Handle place, Handle handle);
 
   // Lowers the header's bound to just above the highest id left, if every instruction is understood.
   void shrink_id_bound();
@@ -133,6 +139,7 @@ class Module {
   Result<Entry> classify(std::uint32_t offset, Handle replaced);
   Result<Entry> append_words(spv::Op opcode, std::span<const std::uint32_t> words, Handle replaced);
   Handle link_before(Handle place, Entry entry);
+  void link(Handle place, Handle handle);
   void set_definition(Handle handle, Handle definition);
   [[nodiscard]] Status check_ids_are_defined() const;
 

@@ -7,6 +7,7 @@
 #include "recompiler/cfg/dominators.hpp"
 #include "recompiler/faults.hpp"
 #include "recompiler/options.hpp"
+#include "recompiler/spirv/annotations.hpp"
 #include "recompiler/spirv/module.hpp"
 #include "recompiler/spirv/value_numbering.hpp"
 
@@ -14,11 +15,6 @@ namespace lockstep::spirv {
 namespace {
 
 using spv::Op;
-
-bool names_or_decorates(Op opcode) {
-  return opcode == Op::OpName || opcode == Op::OpDecorate || opcode == Op::OpDecorateId ||
-         opcode == Op::OpDecorateString;
-}
 
 class RedundancyEliminator {
  public:
@@ -36,7 +32,8 @@ class RedundancyEliminator {
     for (const Instruction instruction : module_) {
       if (instruction.opcode == Op::OpFunction) eliminate_in_function(instruction.handle);
     }
-    if (!changed_) return;
+    if (deleted_.empty()) return;
+    erase_annotations(module_, deleted_);
     redirect_uses();
     module_.shrink_id_bound();
   }
@@ -82,7 +79,11 @@ class RedundancyEliminator {
     if (blocks.empty()) return;
     const cfg::DominatorTree tree = cfg::dominators(graph_of(blocks));
     std::vector<std::size_t> log_sizes;  // on entry to each block of the path from the root
-    for (const std::uint32_t node : tree.pre_order()) {
+    // Children are taken last first, as SPIRV-Tools takes them. It shows in the order of a decoration group's targets.
+    for (std::vector<std::uint32_t> waiting{tree.root()}; !waiting.empty();) {
+      const std::uint32_t node = waiting.back();
+      waiting.pop_back();
+      waiting.insert(waiting.end(), tree.children(node).begin(), tree.children(node).end());
       while (log_sizes.size() > tree.depth(node)) {
         if (fault_ != Fault::RedundancyNoRollback) undo_to(log_sizes.back());
         log_sizes.pop_back();
@@ -109,33 +110,14 @@ class RedundancyEliminator {
       } else if (!pinned_[instruction.result]) {
         replacements_[instruction.result] = holders_[number];
         module_.erase(handle);
-        changed_ = true;
+        deleted_.push_back(instruction.result);
       }
     }
   }
-
-  [[nodiscard]] bool is_deleted(Id id) const { return replacements_[id] != 0; }
 
   void redirect_uses() {
     for (const Instruction instruction : module_) {
-      if (names_or_decorates(instruction.opcode) && is_deleted(instruction.operands[0])) {
-        module_.erase(instruction.handle);
-      } else if (instruction.opcode == Op::OpGroupDecorate) {
-        drop_deleted_targets(instruction);
-      } else {
-        module_.rewrite_id_operands(instruction, [&](Id id) { return is_deleted(id) ? replacements_[id] : id; });
-      }
-    }
-  }
-
-  void drop_deleted_targets(const Instruction& group_use) {
-    Words operands(group_use.operands.begin(), group_use.operands.end());
-    if (std::erase_if(operands, [&](Id id) { return is_deleted(id); }) == 0) return;
-    if (operands.size() <= 1) {
-      module_.erase(group_use.handle);
-    } else {
-      // A shorter list of the same ids cannot be refused.
-      static_cast<void>(module_.replace(group_use.handle, Op::OpGroupDecorate, operands));
+      module_.rewrite_id_operands(instruction, [&](Id id) { return replacements_[id] != 0 ? replacements_[id] : id; });
     }
   }
 
@@ -147,7 +129,7 @@ class RedundancyEliminator {
   std::vector<Id> replacements_;
   std::vector<std::uint32_t> nodes_;  // by label, for the function at hand
   std::vector<bool> pinned_;
-  bool changed_ = false;
+  std::vector<Id> deleted_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <spirv-tools/libspirv.hpp>
 #include <spirv-tools/optimizer.hpp>
+#include <spirv/unified1/spirv.hpp11>
 
 #include "lockstep/foreign_code.hpp"
 #include "recompiler/spirv/pass_lists.hpp"
@@ -33,6 +34,16 @@ spv_target_env environment_for(std::string_view text) {
   return minor_version < std::size(by_minor_version) ? by_minor_version[minor_version] : newest_environment;
 }
 
+// The language is only a note, but a validator refuses one that is newer than itself, as 2023.1 refuses Slang.
+Words without_source_language(std::span<const std::uint32_t> module) {
+  Words words(module.begin(), module.end());
+  for (std::size_t at = 5; at + 1 < words.size() && words[at] > spv::OpCodeMask;
+       at += words[at] >> spv::WordCountShift) {
+    if (static_cast<spv::Op>(words[at] & spv::OpCodeMask) == spv::Op::OpSource) words[at + 1] = 0;
+  }
+  return words;
+}
+
 // Keeps the first error, which is the cause of any others.
 spvtools::MessageConsumer first_error_into(std::string& message) {
   return [&message](spv_message_level_t level, const char*, const spv_position_t& position, const char* text) {
@@ -62,9 +73,13 @@ bool register_pass(spvtools::Optimizer& optimizer, const std::string& name) {
 
 }  // namespace
 
-Status validate(std::span<const std::uint32_t> module) {
+Status validate(std::span<const std::uint32_t> module, ValidFor client) {
+  const bool any_client = client == ValidFor::AnyClient;
+  const Words anonymous = any_client ? without_source_language(module) : Words{};
+  if (any_client) module = anonymous;
   const ForeignCode spirv_tools;
   spvtools::ValidatorOptions options;
+  options.SetSkipBlockLayout(any_client);
   options.SetFriendlyNames(false);
   for (const spv_validator_limit limit :
        {spv_validator_limit_max_id_bound, spv_validator_limit_max_control_flow_nesting_depth,
@@ -72,7 +87,7 @@ Status validate(std::span<const std::uint32_t> module) {
     options.SetUniversalLimit(limit, id_bound);
   }
   std::string message;
-  spvtools::SpirvTools tools(environment_for(module));
+  spvtools::SpirvTools tools(any_client ? newest_environment : environment_for(module));
   tools.SetMessageConsumer(first_error_into(message));
   if (module.empty()) return bad_input("invalid SPIR-V: the module is empty");
   if (!tools.Validate(module.data(), module.size(), options)) return bad_input("invalid SPIR-V: {}", message);

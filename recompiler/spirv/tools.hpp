@@ -12,9 +12,11 @@
 // The one door to SPIRV-Tools, whose headers are heavy.
 namespace lockstep::spirv {
 
-// spirv-val, for the oldest Vulkan that takes the module's version and with its size limits raised to ours.
-// An invalid module gives BadInput, with the validator's words.
-Status validate(std::span<const std::uint32_t> module);
+// Vulkan is the oldest that takes the module's version. AnyClient leaves out what depends on the API or the device.
+enum class ValidFor : std::uint8_t { Vulkan, AnyClient };
+
+// spirv-val, with its size limits raised to ours. An invalid module gives BadInput, with the validator's words.
+Status validate(std::span<const std::uint32_t> module, ValidFor client = ValidFor::Vulkan);
 
 // Numeric ids are kept. The version is 1.3, unless a comment such as "; Version: 1.5" names another.
 Result<Words> assemble(std::string_view text);
