@@ -3,6 +3,9 @@
 
 // Floats
 FAULT(MadFused, "mad-fused", "v_mad_f32 and v_mac_f32 round once, as a fused multiply-add does")
+FAULT(SecondNanWins, "second-nan-wins", "float arithmetic on two NaNs gives the second")
+FAULT(HalfMinMaxZerosEqual, "half-min-max-zeros-equal", "f16 min and max do not put -0 below +0")
+FAULT(HostProductNotFlushed, "host-product-not-flushed", "an f32 product just below the least normal is not flushed")
 
 // The IR's use lists
 FAULT(UsesWrongOrder, "uses-wrong-order", "replacing all uses appends them first to last")

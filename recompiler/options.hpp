@@ -27,6 +27,10 @@ Status specialize(Module& module, const Specialization& specialization, Fault fa
 void eliminate_redundancy(Module& module, Fault fault);
 }  // namespace spirv
 
+namespace translate::floats {
+struct Forms;
+}  // namespace translate::floats
+
 // The algorithms that have an old and a new form with the same bytes. The defaults are the new ones; oracles/reference
 // has the old.
 struct Algorithms {
@@ -40,7 +44,7 @@ struct Algorithms {
 // The same for pairs that keep behaviour but change bytes. False picks the old form.
 struct Switches {
   bool split_merges = true;
-  bool short_floats = true;
+  const translate::floats::Forms* float_forms = nullptr;  // in place of the short ones
   bool reuse_casts = true;
   bool remove_helpers = true;
   bool remove_constants = true;

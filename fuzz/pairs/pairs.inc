@@ -21,3 +21,6 @@ PAIR(constant_removal)
 
 // Whole compiles
 PAIR(pass_lists)
+
+// Float lowerings
+PAIR(float_lowerings)

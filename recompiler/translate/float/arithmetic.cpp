@@ -7,6 +7,7 @@
 //  - f64: integers.
 #include "recompiler/translate/float/arithmetic.hpp"
 
+#include "recompiler/faults.hpp"
 #include "recompiler/translate/float/rounding.hpp"
 #include "recompiler/translate/float/uint128.hpp"
 
@@ -40,7 +41,8 @@ Expr host_f32_sum(const FloatType& type, Expr a, Expr b) {
 Expr host_f32_product(const FloatType& type, Expr a, Expr b, Expr zero) {
   const Expr scaled = host_bits(host_multiply(scaled_near_one(type, a), scaled_near_one(type, b)));
   const Expr twice_biased = (a & type.infinity()) + (b & type.infinity()) + (scaled - type.one());
-  const Expr vanishes = zero | ult(twice_biased, type.one() + type.min_normal());
+  const std::uint64_t least = type.fault == Fault::HostProductNotFlushed ? 0 : type.min_normal();
+  const Expr vanishes = zero | ult(twice_biased, type.one() + least);
   return select(vanishes, 0, umin(twice_biased - type.one(), type.infinity())) | type.sign(a ^ b);
 }
 
@@ -125,6 +127,7 @@ Expr round_sum(const FloatType& source, const FloatType& result, Unrounded total
 
 Expr with_first_nan(const FloatType& type, Expr a, Expr b, Expr otherwise) {
   const Expr any_nan = ugt(umax(type.magnitude(a), type.magnitude(b)), type.infinity());
+  if (type.fault == Fault::SecondNanWins) std::swap(a, b);
   return select(any_nan, type.passed_nan(select(type.is_nan(a), a, b)), otherwise);
 }
 
@@ -189,8 +192,8 @@ Expr multiply(const FloatType& type, Expr a, Expr b) {
   });
 }
 
-Expr multiply_legacy(const FloatType& type, Expr a, Expr b) {
-  return select(either_is_zero(type, a, b), 0, multiply(type, a, b));
+Expr legacy_product(const FloatType& type, Expr a, Expr b, Expr product) {
+  return select(either_is_zero(type, a, b), 0, product);
 }
 
 Expr fused_multiply_add(const FloatType& source, const FloatType& result, Expr a, Expr b, Expr c) {

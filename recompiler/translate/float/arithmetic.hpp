@@ -6,8 +6,8 @@ namespace lockstep::translate::floats {
 
 Expr add(const FloatType& type, Expr a, Expr b);
 Expr multiply(const FloatType& type, Expr a, Expr b);
-// A zero factor gives +0, even against infinity or NaN.
-Expr multiply_legacy(const FloatType& type, Expr a, Expr b);
+// The product of a and b, except that a zero factor gives +0, even against infinity or NaN.
+Expr legacy_product(const FloatType& type, Expr a, Expr b, Expr product);
 // a * b + c, rounded once, to a result type that is no wider than the sources.
 Expr fused_multiply_add(const FloatType& source, const FloatType& result, Expr a, Expr b, Expr c);
 // (a * b + c) * 2^scale, rounded once.

@@ -8,7 +8,7 @@ namespace lockstep::translate::floats {
 using ir::Op;
 using ir::Type;
 
-FloatType FloatType::of(unsigned width, const FloatMode& mode) {
+FloatType FloatType::of(unsigned width, const FloatMode& mode, Fault fault) {
   const unsigned denormals = width == 32 ? mode.denorm32 : mode.denorm16;
   return {.width = width,
           .fraction_bits = width == 16 ? 10U : (width == 32 ? 23U : 52U),
@@ -16,7 +16,8 @@ FloatType FloatType::of(unsigned width, const FloatMode& mode) {
           .keeps_inputs = (denormals & 1) != 0,
           .keeps_results = (denormals & 2) != 0,
           .quiets = mode.ieee,
-          .saturates = width == 16 && mode.fp16_overflow};
+          .saturates = width == 16 && mode.fp16_overflow,
+          .fault = fault};
 }
 
 FloatType FloatType::flushing() const {

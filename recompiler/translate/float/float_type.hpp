@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "recompiler/ir/expr.hpp"
+#include "recompiler/options.hpp"
 #include "recompiler/shader.hpp"
 
 namespace lockstep::translate::floats {
@@ -24,8 +25,9 @@ struct FloatType {
   bool keeps_results = false;  // denormal ones
   bool quiets = false;         // signalling NaNs that pass through
   bool saturates = false;      // an overflow gives the largest finite number
+  Fault fault{};               // the same throughout a compile, and so no part of the name
 
-  static FloatType of(unsigned width, const FloatMode& mode);
+  static FloatType of(unsigned width, const FloatMode& mode, Fault fault = {});
   [[nodiscard]] FloatType flushing() const;
   [[nodiscard]] FloatType keeping_inputs() const;
   [[nodiscard]] FloatType quieting(bool on) const;

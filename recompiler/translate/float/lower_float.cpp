@@ -7,6 +7,7 @@
 #include "recompiler/translate/float/arithmetic.hpp"
 #include "recompiler/translate/float/conversions.hpp"
 #include "recompiler/translate/float/division.hpp"
+#include "recompiler/translate/float/forms.hpp"
 #include "recompiler/translate/float/modifiers.hpp"
 #include "recompiler/translate/float/ordering.hpp"
 
@@ -17,6 +18,8 @@ using namespace floats;
 using rdna::Opcode;
 using rdna::OperandType;
 using Sources = std::array<Expr, 3>;
+
+constexpr Forms short_forms{add, multiply, fused_multiply_add, minimum, maximum, median, from_integer};
 
 unsigned width_of(OperandType type) {
   using enum OperandType;
@@ -39,14 +42,15 @@ bool has_bit(unsigned field, std::size_t index) { return ((field >> index) & 1) 
 // Each method gives an empty Expr for an opcode of another family.
 class FloatLowering {
  public:
-  FloatLowering(const rdna::Instruction& instruction, const VectorInputs& inputs, const FloatMode& mode, Fault fault)
+  FloatLowering(const rdna::Instruction& instruction, const VectorInputs& inputs, const FloatMode& mode,
+                const CompileOptions& options)
       : instruction_(instruction),
         info_(rdna::info(instruction.opcode)),
         inputs_(inputs),
         mode_(mode),
-        fault_(fault),
-        source_(FloatType::of(width_of(info_.sources[0]), mode)),
-        result_(FloatType::of(width_of(info_.result), mode)),
+        forms_(options.switches.float_forms != nullptr ? *options.switches.float_forms : short_forms),
+        source_(FloatType::of(width_of(info_.sources[0]), mode, options.fault)),
+        result_(FloatType::of(width_of(info_.result), mode, options.fault)),
         src_(inputs.src) {
     if (info_.sources[2] == OperandType::None) src_[2] = inputs.old_dst;  // the addend of v_mac and v_fmac
   }
@@ -95,8 +99,12 @@ class FloatLowering {
   // Rounds twice, and flushes in every mode.
   [[nodiscard]] Expr multiply_add(const Sources& s) const {
     const FloatType type = source_.flushing();
-    if (fault_ == Fault::MadFused) return fused_multiply_add(type, type, s[0], s[1], s[2]);
-    return add(type, multiply(type, s[0], s[1]), s[2]);
+    if (type.fault == Fault::MadFused) return forms_.fused_multiply_add(type, type, s[0], s[1], s[2]);
+    return forms_.add(type, forms_.multiply(type, s[0], s[1]), s[2]);
+  }
+
+  [[nodiscard]] Expr multiply_legacy(const FloatType& type, Expr a, Expr b) const {
+    return legacy_product(type, a, b, forms_.multiply(type, a, b));
   }
 
   [[nodiscard]] Expr multiply_for_lighting(const Sources& s) const {
@@ -111,22 +119,22 @@ class FloatLowering {
     using enum Opcode;
     switch (instruction_.opcode) {
       case v_add_f16: case v_add_f32: case v_add_f64: case v_pk_add_f16:
-        return add(source_, s[0], s[1]);
+        return forms_.add(source_, s[0], s[1]);
       case v_sub_f16: case v_sub_f32:
-        return add(source_, s[0], source_.negated(s[1]));
+        return forms_.add(source_, s[0], source_.negated(s[1]));
       case v_subrev_f16: case v_subrev_f32:
-        return add(source_, source_.negated(s[0]), s[1]);
+        return forms_.add(source_, source_.negated(s[0]), s[1]);
       case v_mul_f16: case v_mul_f32: case v_mul_f64: case v_pk_mul_f16:
-        return multiply(source_, s[0], s[1]);
+        return forms_.multiply(source_, s[0], s[1]);
       case v_fma_f16: case v_fmac_f16: case v_fmaak_f16: case v_fmamk_f16: case v_pk_fma_f16: case v_pk_fmac_f16:
       case v_fma_f32: case v_fmac_f32: case v_fmaak_f32: case v_fmamk_f32: case v_fma_f64:
-        return fused_multiply_add(source_, source_, s[0], s[1], s[2]);
+        return forms_.fused_multiply_add(source_, source_, s[0], s[1], s[2]);
       case v_mad_f32: case v_mac_f32: case v_madak_f32: case v_madmk_f32:
         return multiply_add(s);
       case v_mul_legacy_f32:
         return multiply_legacy(source_, s[0], s[1]);
       case v_mad_legacy_f32: case v_mac_legacy_f32:
-        return add(source_.flushing(), multiply_legacy(source_.flushing(), s[0], s[1]), s[2]);
+        return forms_.add(source_.flushing(), multiply_legacy(source_.flushing(), s[0], s[1]), s[2]);
       case v_mullit_f32:
         return multiply_for_lighting(s);
       case v_ldexp_f16: case v_ldexp_f32: case v_ldexp_f64:
@@ -140,15 +148,15 @@ class FloatLowering {
     using enum Opcode;
     switch (instruction_.opcode) {
       case v_min_f16: case v_min_f32: case v_min_f64: case v_pk_min_f16:
-        return minimum(source_, s[0], s[1]);
+        return forms_.minimum(source_, s[0], s[1]);
       case v_max_f16: case v_max_f32: case v_max_f64: case v_pk_max_f16:
-        return maximum(source_, s[0], s[1]);
+        return forms_.maximum(source_, s[0], s[1]);
       case v_min3_f16: case v_min3_f32:
-        return minimum(source_, minimum(source_, s[0], s[1]), s[2]);
+        return forms_.minimum(source_, forms_.minimum(source_, s[0], s[1]), s[2]);
       case v_max3_f16: case v_max3_f32:
-        return maximum(source_, maximum(source_, s[0], s[1]), s[2]);
+        return forms_.maximum(source_, forms_.maximum(source_, s[0], s[1]), s[2]);
       case v_med3_f16: case v_med3_f32:
-        return median(source_, s[0], s[1], s[2]);
+        return forms_.median(source_, s[0], s[1], s[2]);
       default:
         return {};
     }
@@ -197,12 +205,12 @@ class FloatLowering {
         return convert(source_, result_, x);
       case v_cvt_f16_i16: case v_cvt_f32_i32: case v_cvt_f64_i32:
       case v_cvt_f16_u16: case v_cvt_f32_u32: case v_cvt_f64_u32:
-        return from_integer(integer_type(info_.sources[0]), result_, x);
-      case v_cvt_f32_ubyte0: return from_integer(byte, result_, x);
-      case v_cvt_f32_ubyte1: return from_integer(byte, result_, x >> 8);
-      case v_cvt_f32_ubyte2: return from_integer(byte, result_, x >> 16);
-      case v_cvt_f32_ubyte3: return from_integer(byte, result_, x >> 24);
-      case v_cvt_off_f32_i4: return from_integer(signed_nibble, result_, x, -4);
+        return forms_.from_integer(integer_type(info_.sources[0]), result_, x, 0);
+      case v_cvt_f32_ubyte0: return forms_.from_integer(byte, result_, x, 0);
+      case v_cvt_f32_ubyte1: return forms_.from_integer(byte, result_, x >> 8, 0);
+      case v_cvt_f32_ubyte2: return forms_.from_integer(byte, result_, x >> 16, 0);
+      case v_cvt_f32_ubyte3: return forms_.from_integer(byte, result_, x >> 24, 0);
+      case v_cvt_off_f32_i4: return forms_.from_integer(signed_nibble, result_, x, -4);
       default: return {};
     }
   }
@@ -287,8 +295,8 @@ class FloatLowering {
 
   [[nodiscard]] Expr mixed_precision() const {
     if (!is_float(info_.result)) return {};
-    const Expr number =
-        modified(result_, fused_multiply_add(source_, result_, mixed_source(0), mixed_source(1), mixed_source(2)));
+    const Expr number = modified(
+        result_, forms_.fused_multiply_add(source_, result_, mixed_source(0), mixed_source(1), mixed_source(2)));
     if (instruction_.opcode == Opcode::v_fma_mixlo_f16) return (inputs_.old_dst & 0xffff'0000U) | number;
     if (instruction_.opcode == Opcode::v_fma_mixhi_f16) return (inputs_.old_dst & 0xffff) | (number << 16);
     return number;
@@ -298,7 +306,7 @@ class FloatLowering {
   const rdna::OpcodeInfo& info_;
   const VectorInputs& inputs_;
   const FloatMode& mode_;
-  Fault fault_;
+  const Forms& forms_;
   FloatType source_;  // of the first operand
   FloatType result_;
   Sources src_;
@@ -309,7 +317,7 @@ class FloatLowering {
 std::optional<VectorOutputs> lower_float(ir::Builder& /*builder*/, const rdna::Instruction& instruction,
                                          const VectorInputs& inputs, const FloatMode& mode,
                                          const CompileOptions& options) {
-  return FloatLowering(instruction, inputs, mode, options.fault).lower();
+  return FloatLowering(instruction, inputs, mode, options).lower();
 }
 
 }  // namespace lockstep::translate

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "recompiler/faults.hpp"
+
 namespace lockstep::translate::floats {
 namespace {
 
@@ -12,7 +14,9 @@ Expr is_below(const FloatType& type, Expr a, Expr b) { return ult(a, b) ^ type.i
 Expr extreme(const FloatType& type, Expr a, Expr b, bool wants_maximum) {
   const Expr x = type.flushed_input(a);
   const Expr y = type.flushed_input(b);
-  const Expr second_wins = wants_maximum ? is_below(type, x, y) : is_below(type, y, x);
+  Expr second_wins = wants_maximum ? is_below(type, x, y) : is_below(type, y, x);
+  if (type.fault == Fault::HalfMinMaxZerosEqual && type.width == 16)
+    second_wins = second_wins & ne(type.magnitude(x | y), 0);
   const Expr result = select((second_wins | type.is_nan(a)) & !type.is_nan(b), y, x);
   if (!type.quiets) return result;
   return select(type.is_signalling(a), type.passed_nan(a), select(type.is_signalling(b), type.passed_nan(b), result));
