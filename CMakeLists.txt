@@ -25,3 +25,10 @@ add_subdirectory(oracles)
 add_subdirectory(fuzz)
 add_subdirectory(lab)
 add_subdirectory(corpora)
+
+if(LOCKSTEP_TESTS)
+  add_test(NAME InstalledChecks.ServeAnOutsideProject
+           COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DWORK=${PROJECT_BINARY_DIR}/install-test
+                   -DGENERATOR=${CMAKE_GENERATOR} -DCOMPILER=${CMAKE_CXX_COMPILER}
+                   -P ${PROJECT_SOURCE_DIR}/cmake/InstallTest.cmake)
+endif()

@@ -78,6 +78,9 @@ PairResult check(const AnyCase& any, const PairBench& bench) {
   const TreeForm tree{bench.options.fault};
   if (const auto found = against_id_order.sets(PostOrderForm{})) return failure("the post-order fixpoint", *found);
   if (const auto found = against_id_order.sets(tree)) return failure("the tree", *found);
+  if (test->graph.size() <= checks::most_nodes_for_failures) {
+    if (const auto found = against_id_order.allocation_failures(tree)) return failure("the tree", *found);
+  }
   return {compare_trees(test->graph, bench.options.fault), against_id_order.comparisons()};
 }
 
@@ -100,7 +103,7 @@ Pair dominators_pair() {
   return {
       .name = "dominators",
       .summary = "dominators and post-dominators: the id-order set fixpoint against the post-order one and the tree",
-      .default_cases = 2000,
+      .default_cases = 1000,
       .generate = generate,
       .check = check,
       .use_old = [](CompileOptions& options) { options.algorithms.dominators = &reference::dominators; },

@@ -1,9 +1,10 @@
 #include "recompiler/spirv/pass_lists.hpp"
 
+#include "fuzz/module_generator.hpp"
 #include "fuzz/pairs/pair.hpp"
 #include "fuzz/program_generator.hpp"
 #include "oracles/checks/execution.hpp"
-#include "oracles/checks/hosts_agree.hpp"
+#include "oracles/checks/same_behaviour.hpp"
 #include "recompiler/faults.hpp"
 #include "recompiler/spirv/tools.hpp"
 
@@ -76,12 +77,11 @@ PairResult check_program(const ProgramCase& test, const PairBench& bench) {
 }
 
 PairResult check_module(const ModuleCase& test, const PairBench& bench) {
-  const std::vector<spirv::Buffers> inputs = initial_buffers(test);
   if (const Status valid = spirv::validate(test.module); !valid) return {Verdict::unsupported(valid.error().message)};
   return check_each_list(bench, [&](const CompileOptions& options) {
     const Result<Words> optimized = spirv::optimize(test.module, options.opt, options.switches, options.optimizer_log);
     if (!optimized) return Verdict::mismatch("optimizer-failed", optimized.error().message);
-    return check_same_results(test.module, *optimized, test.interface, inputs, bench.host);
+    return check_same_behaviour(test, *optimized, bench.host);
   });
 }
 
@@ -91,7 +91,10 @@ PairResult check(const AnyCase& test, const PairBench& bench) {
   return {Verdict::unsupported("the pass-list pair takes cases of kind program or module")};
 }
 
-Result<AnyCase> generate(Choices& choices) { return AnyCase{generate_program(choices)}; }
+Result<AnyCase> generate(Choices& choices) {
+  if (choices.one_in(3)) return AnyCase{generate_program(choices)};
+  return AnyCase{generate_module(choices)};
+}
 
 // Copies an array to a local variable and back, and on one path changes an element in between.
 Words module_with_array(std::size_t elements) {

@@ -5,10 +5,13 @@
 #include <string>
 #include <utility>
 
+#include "lockstep/allocation_failure.hpp"
 #include "lockstep/dominator_sets.hpp"
 #include "lockstep/random_cfg.hpp"
+#include "lockstep/seeded_choices.hpp"
 
-// Holds anyone's dominator analysis to the set fixpoint, for every two nodes of a graph.
+// Holds anyone's dominator analysis to the set fixpoint, for every two nodes of a graph. Whichever allocation of the
+// analysis fails, it must throw std::bad_alloc or be right all the same, leak nothing, and be right on a retry.
 namespace lockstep::checks {
 
 // What an analysis says of a node that the entry cannot reach, or for post-dominators, one that reaches no exit.
@@ -42,14 +45,32 @@ class DominatorCheck {
         post_dominators_{"post-dominate", "post-dominators", post_dominator_sets(graph, id_order(graph)),
                          reached_from(detail::reversed(graph), exits_of(graph))} {}
 
-  // The number of sets that have been compared.
+  // The number of sets that have been compared, failures aside.
   [[nodiscard]] std::uint64_t comparisons() const { return comparisons_; }
+  [[nodiscard]] std::uint64_t injected_failures() const { return injected_failures_; }
 
   template <DominatorTraits Traits>
   std::optional<DominatorMismatch> sets(const Traits& traits) {
     auto built = traits.build(graph_);
     traits.analyse(built);
     return compare(traits, built);
+  }
+
+  // Runs the whole analysis for each of its allocations, so it suits small graphs.
+  template <DominatorTraits Traits>
+  std::optional<DominatorMismatch> allocation_failures(const Traits& traits) {
+    auto built = traits.build(graph_);
+    const std::uint64_t allocations = watch_allocations([&] { traits.analyse(built); }).attempts;
+    for (std::uint64_t index = 0; index < allocations; ++index) {
+      for (const Failing how : both_ways_of_failing) {
+        std::optional<DominatorMismatch> mismatch = survives(traits, {index, how});
+        if (!mismatch) continue;
+        mismatch->explanation.insert(0, std::string("when ").append(describe({index, how})).append(", "));
+        mismatch->failing_allocation = index;
+        return mismatch;
+      }
+    }
+    return std::nullopt;
   }
 
  private:
@@ -75,6 +96,24 @@ class DominatorCheck {
       reached.insert(node);
     }
     return reached;
+  }
+
+  template <class Traits>
+  std::optional<DominatorMismatch> survives(const Traits& traits, FailurePoint point) {
+    ++injected_failures_;
+    const std::uint64_t comparisons = comparisons_;
+    std::optional<DominatorMismatch> wrong;
+    const AllocationCounts counts = watch_for_leaks([&] {
+      if (wrong) return;
+      auto built = traits.build(graph_);
+      if (watch_allocations([&] { traits.analyse(built); }, point).threw) traits.analyse(built);
+      wrong = compare(traits, built);
+    });
+    comparisons_ = comparisons;
+    if (wrong) return DominatorMismatch{"wrong-after-failure", std::move(wrong->explanation), std::nullopt};
+    if (counts.threw) return DominatorMismatch{"retry-failed", "the retry throws too", std::nullopt};
+    if (counts.live > 0) return DominatorMismatch{"leak", "memory is never freed", std::nullopt};
+    return std::nullopt;
   }
 
   template <class Traits, class Graph>
@@ -119,6 +158,42 @@ class DominatorCheck {
   Relation dominators_;
   Relation post_dominators_;
   std::uint64_t comparisons_ = 0;
+  std::uint64_t injected_failures_ = 0;
 };
+
+// Allocations are made to fail on graphs of up to this many nodes.
+inline constexpr std::uint32_t most_nodes_for_failures = 10;
+
+struct DominatorReport : DominatorMismatch {
+  std::uint64_t graphs = 0;
+  std::uint64_t comparisons = 0;
+  std::uint64_t injected_failures = 0;
+
+  [[nodiscard]] bool passed() const { return signature.empty(); }
+};
+
+// Everything, on random graphs whose nodes have at most `widest` successors. It reports the smallest graph that fails,
+// which ends the explanation.
+template <DominatorTraits Traits>
+DominatorReport check_dominators(std::uint64_t graphs = 2000, std::uint64_t seed = 1, std::uint32_t widest = 2,
+                                 const Traits& traits = {}) {
+  SeededChoices choices{seed};
+  DominatorReport report;
+  std::size_t smallest_failure = SIZE_MAX;
+  for (; report.graphs < graphs; ++report.graphs) {
+    const Successors graph = random_cfg(choices, widest);
+    if (graph.size() >= smallest_failure) continue;
+    DominatorCheck check(graph);
+    std::optional<DominatorMismatch> mismatch = check.sets(traits);
+    if (!mismatch && graph.size() <= most_nodes_for_failures) mismatch = check.allocation_failures(traits);
+    report.comparisons += check.comparisons();
+    report.injected_failures += check.injected_failures();
+    if (!mismatch) continue;
+    smallest_failure = graph.size();
+    mismatch->explanation.append("\n\n").append(cfg_text(graph));
+    static_cast<DominatorMismatch&>(report) = std::move(*mismatch);
+  }
+  return report;
+}
 
 }  // namespace lockstep::checks

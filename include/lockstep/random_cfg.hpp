@@ -25,7 +25,7 @@ template <class Choices>
 class CfgGenerator {
  public:
   // `widest` is the most successors that a node may have: 2, or more for switches.
-  CfgGenerator(Choices& choices, std::uint32_t widest) : choices_(choices), widest_(widest) {}
+  CfgGenerator(Choices& choices, std::uint32_t widest) : choices_(choices), widest_(std::max(widest, 2U)) {}
 
   // Every node is reachable, except in an arbitrary graph.
   Successors plain(CfgShape shape, std::uint32_t size) && {

@@ -4,12 +4,12 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
-#include <random>
 #include <string>
 #include <type_traits>
 #include <vector>
 
 #include "lockstep/allocation_failure.hpp"
+#include "lockstep/seeded_choices.hpp"
 #include "lockstep/use_list_graph.hpp"
 
 // Runs the same edits on an old and a new form of a value class; use_list_graph.hpp lists what their traits provide.
@@ -309,10 +309,7 @@ UseListReport check_use_list_growth(const Make& make, std::uint32_t merges = 409
 // the graph and its steps.
 template <class New, class Old = PlainUseLists>
 UseListReport check_use_lists(std::uint64_t graphs = 2000, std::uint64_t seed = 1) {
-  struct SeededChoices {
-    std::mt19937_64 engine;
-    std::uint32_t below(std::uint32_t bound) { return static_cast<std::uint32_t>(engine() % bound); }
-  } choices{std::mt19937_64{seed}};
+  SeededChoices choices{seed};
   const auto make_old = [] { return Old{}; };
   const auto make_new = [] { return New{}; };
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include <spirv/unified1/spirv.hpp11>
+#include <spirv/unified1/GLSL.std.450.h>
+
+#include "recompiler/spirv/module.hpp"
 
 namespace lockstep::spirv {
 namespace {
@@ -23,6 +25,26 @@ bool has_storage_only_types(std::span<const std::uint32_t> module) {
     if (opcode == spv::Op::OpTypeInt && width == 8 && lacks(spv::Capability::Int8)) return true;
     if (opcode == spv::Op::OpTypeInt && width == 16 && lacks(spv::Capability::Int16)) return true;
     if (opcode == spv::Op::OpTypeFloat && width == 16 && lacks(spv::Capability::Float16)) return true;
+  }
+  return false;
+}
+
+// SPIRV-Tools 2023.1 folds these by the signedness of the operand's type, though the opcode alone decides.
+bool reads_unsigned_as_signed(const Module& module, const Instruction& instruction) {
+  const auto& operands = instruction.operands;
+  const bool compares = instruction.opcode == spv::Op::OpExtInst && operands.size() > 2 &&
+                        (operands[1] == GLSLstd450SMin || operands[1] == GLSLstd450SMax || operands[1] == GLSLstd450SClamp);
+  if (!compares && instruction.opcode != spv::Op::OpConvertSToF) return false;
+  Instruction type = module.definition(module.definition(operands.back()).type);
+  if (type.opcode == spv::Op::OpTypeVector) type = module.definition(type.operands[0]);
+  return type.opcode == spv::Op::OpTypeInt && type.operands[1] == 0;
+}
+
+bool would_be_folded_wrongly(std::span<const std::uint32_t> words) {
+  const Result<Module> module = Module::parse(words);
+  if (!module) return false;
+  for (const Instruction instruction : *module) {
+    if (reads_unsigned_as_signed(*module, instruction)) return true;
   }
   return false;
 }
@@ -63,11 +85,12 @@ PassList default_list(std::span<const std::uint32_t> module, const Switches& swi
                 dead_code,
                 "merge-blocks",
                 "simplify-instructions"};
-  if (has_storage_only_types(module)) drop_folding(list);
+  if (has_storage_only_types(module) || would_be_folded_wrongly(module)) drop_folding(list);
   return list;
 }
 
 PassList full_list(std::span<const std::uint32_t> module, const Switches& switches, PassList performance) {
+  if (would_be_folded_wrongly(module)) drop_folding(performance);
   if (!has_storage_only_types(module)) return performance;
   drop_folding(performance);
   for (std::string& name : performance) {
