@@ -8,7 +8,7 @@
 #include "recompiler/passes/passes.hpp"
 #include "recompiler/spirv/dead_items.hpp"
 #include "recompiler/spirv/emit.hpp"
-#include "recompiler/spirv/module.hpp"
+#include "recompiler/spirv/specialize.hpp"
 #include "recompiler/spirv/tools.hpp"
 #include "recompiler/translate/translate.hpp"
 
@@ -48,13 +48,26 @@ Status verify_after(const char* step, const ir::Program& program, const CompileO
   return status ? status : status.error().within(fmt::format("after {}", step));
 }
 
-Result<Words> after_spirv_passes(const Words& words, const CompileOptions& options) {
+Result<spirv::Module> through_pass_list(Words words, OptLevel level, const CompileOptions& options) {
+  LOCKSTEP_ASSIGN(words, spirv::optimize(std::move(words), level, options.switches, options.optimizer_log));
   auto module = spirv::Module::parse(words);
   if (!module) return internal_error("the emitted module is malformed: {}", module.error().message);
-  options.algorithms.eliminate_redundancy(*module, options.fault);
-  if (options.switches.remove_helpers) spirv::remove_unreachable_helpers(*module, options.fault);
-  if (options.switches.remove_constants) spirv::remove_unreferenced_constants(*module, options.fault);
-  return module->serialize();
+  return module;
+}
+
+Result<Words> after_spirv_passes(Words words, std::span<const spirv::SpecConstant> state,
+                                 const CompileOptions& options) {
+  LOCKSTEP_ASSIGN(spirv::Module module, through_pass_list(std::move(words), options.opt, options));
+  LOCKSTEP_TRY(options.algorithms.specialize(module, {state, options.switches.reuse_casts}, options.fault));
+  const OptLevel last_list = options.fault == Fault::NoneStillOptimizes ? OptLevel::Default : options.opt;
+  // With no pass to run and none to record, one parse serves every stage.
+  if (last_list != OptLevel::None || options.optimizer_log != nullptr) {
+    LOCKSTEP_ASSIGN(module, through_pass_list(module.serialize(), last_list, options));
+  }
+  options.algorithms.eliminate_redundancy(module, options.fault);
+  if (options.switches.remove_helpers) spirv::remove_unreachable_helpers(module, options.fault);
+  if (options.switches.remove_constants) spirv::remove_unreferenced_constants(module, options.fault);
+  return module.serialize();
 }
 
 // The IR is gone by the time that the module is parsed, which keeps the peak of memory down.
@@ -67,10 +80,8 @@ Result<CompiledShader> through_ir(const Shader& shader, const CompileOptions& op
 Result<CompiledShader> run_stages(const Shader& shader, const CompileOptions& options) {
   LOCKSTEP_TRY(validate(shader));
   LOCKSTEP_ASSIGN(CompiledShader compiled, through_ir(shader, options));
-  LOCKSTEP_ASSIGN(compiled.module, after_spirv_passes(compiled.module, options));
-  const OptLevel last_list = options.fault == Fault::NoneStillOptimizes ? OptLevel::Default : options.opt;
-  LOCKSTEP_ASSIGN(compiled.module,
-                  spirv::optimize(std::move(compiled.module), last_list, options.switches, options.optimizer_log));
+  const std::vector<spirv::SpecConstant> state = std::exchange(compiled.interface.spec_constants, {});
+  LOCKSTEP_ASSIGN(compiled.module, after_spirv_passes(std::move(compiled.module), state, options));
   return compiled;
 }
 

@@ -51,7 +51,7 @@ struct Switches {
   bool cap_scalar_replacement = true;
 };
 
-// Which list of SPIRV-Tools passes runs last.
+// Which list of SPIRV-Tools passes runs, both before and after the specializer.
 enum class OptLevel : std::uint8_t { None, Default, Full };
 
 // Everything that steers one compile. Nothing of the kind lives in a global.

@@ -14,6 +14,8 @@ PAIR(structurizer)
 PAIR(redundancy)
 
 // The specializer
+PAIR(specializer)
+PAIR(cast_reuse)
 
 // Removal of dead items
 PAIR(helper_removal)

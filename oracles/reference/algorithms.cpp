@@ -2,6 +2,7 @@
 
 #include "oracles/reference/dominators.hpp"
 #include "oracles/reference/redundancy.hpp"
+#include "oracles/reference/specializer.hpp"
 #include "oracles/reference/use_lists.hpp"
 
 namespace lockstep::reference {
@@ -9,7 +10,8 @@ namespace lockstep::reference {
 Algorithms algorithms() {
   return {.dominators = &reference::dominators,
           .replace_all_uses = &reference::replace_all_uses,
-          .eliminate_redundancy = &reference::eliminate_redundancy};
+          .eliminate_redundancy = &reference::eliminate_redundancy,
+          .specialize = &reference::specialize};
 }
 
 }  // namespace lockstep::reference

@@ -32,7 +32,10 @@ bool is_load(Op op) { return op == Op::LoadScalar || op == Op::LoadGlobal || op 
 }  // namespace
 
 Memory::Memory(FunctionWriter& code, const Shader& shader, CompiledShader& out)
-    : code_(code), shader_(shader), out_(out) {
+    : code_(code),
+      shader_(shader),
+      out_(out),
+      next_spec_id_(static_cast<std::uint32_t>(shader.launch.user_sgprs.size())) {
   std::uint64_t size = reserved_bytes;
   for (const Region& region : shader.regions) {
     out_.placements.push_back({.buffer = 0, .offset = size});
@@ -73,21 +76,26 @@ Id Memory::access(const ir::Value& value, std::span<const Id> operands) {
 // Gives the index of the word at an address, or 0 outside every region.
 void Memory::finish() {
   if (translate_ == 0) return;
-  ModuleWriter& module = code_.module();
-  FunctionWriter function(module, translate_, ir::Type::U32, std::array{ir::Type::U64});
+  FunctionWriter function(code_.module(), translate_, ir::Type::U32, std::array{ir::Type::U64});
   const Id address = function.parameter(0);
   const Id low = function.word(spv::Op::OpUConvert, {address});
   Id offset = function.u32(0);
   for (std::size_t i = 0; i < shader_.regions.size(); ++i) {
     const Region& region = shader_.regions[i];
     const Id distance =
-        function.op(spv::Op::OpISub, ir::Type::U64, {address, module.constant(ir::Type::U64, region.address)});
-    const Id inside = function.test(spv::Op::OpULessThan, {distance, module.constant(ir::Type::U64, region.size)});
+        function.op(spv::Op::OpISub, ir::Type::U64, {address, region_state(ir::Type::U64, region.address)});
+    const Id inside = function.test(spv::Op::OpULessThan, {distance, region_state(ir::Type::U64, region.size)});
     const auto shift = static_cast<std::uint32_t>(out_.placements[i].offset - region.address);
-    offset =
-        function.word(spv::Op::OpSelect, {inside, function.word(spv::Op::OpIAdd, {low, function.u32(shift)}), offset});
+    offset = function.word(spv::Op::OpSelect,
+                           {inside, function.word(spv::Op::OpIAdd, {low, region_state(ir::Type::U32, shift)}), offset});
   }
   function.finish(function.word(spv::Op::OpShiftRightLogical, {offset, function.u32(2)}));
+}
+
+// Where a region lies is state, like the user data, so the module's code does not depend on it.
+Id Memory::region_state(ir::Type type, std::uint64_t bits) {
+  out_.interface.spec_constants.push_back({.id = next_spec_id_, .bits = bits, .size = type == ir::Type::U64 ? 8U : 4U});
+  return code_.module().spec_constant(next_spec_id_++, bits, type);
 }
 
 Id Memory::add_buffer(std::uint64_t size) {

@@ -38,6 +38,7 @@ class Memory {
   };
 
   Id add_buffer(std::uint64_t size);
+  Id region_state(ir::Type type, std::uint64_t bits);
   Id access_global(const ir::Value& value, std::span<const Id> operands);
   Id access_lds(const ir::Value& value, std::span<const Id> operands);
   Id access_word(const Space& space, Id index, const ir::Value& value, std::span<const Id> operands);
@@ -50,6 +51,7 @@ class Memory {
   Space lds_;
   Id lds_base_ = 0;
   Id translate_ = 0;
+  std::uint32_t next_spec_id_;  // those of the user data come first
 };
 
 }  // namespace lockstep::spirv::emitter

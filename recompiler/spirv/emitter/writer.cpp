@@ -16,6 +16,11 @@ void append(Words& out, spv::Op opcode, Operands first, std::span<const std::uin
   for (const std::uint32_t word : rest) out.push_back(word);
 }
 
+void append_number(Words& out, spv::Op opcode, Operands first, ir::Type scalar, std::uint64_t bits) {
+  const std::array words{static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32)};
+  append(out, opcode, first, std::span{words}.first(ir::bit_width(scalar) / 32));
+}
+
 Words string_literal(std::string_view text) {
   Bytes bytes(text.size() + 1);
   std::ranges::copy(text, bytes.begin());
@@ -84,15 +89,14 @@ Id ModuleWriter::constant(ir::Type scalar, std::uint64_t bits) {
   if (scalar == ir::Type::Bool) {
     append(globals_, bits != 0 ? spv::Op::OpConstantTrue : spv::Op::OpConstantFalse, {type_id, id});
   } else {
-    const std::array words{static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32)};
-    append(globals_, spv::Op::OpConstant, {type_id, id}, std::span{words}.first(ir::bit_width(scalar) / 32));
+    append_number(globals_, spv::Op::OpConstant, {type_id, id}, scalar, bits);
   }
   return id;
 }
 
-Id ModuleWriter::spec_constant(std::uint32_t spec_id, std::uint32_t bits) {
+Id ModuleWriter::spec_constant(std::uint32_t spec_id, std::uint64_t bits, ir::Type scalar) {
   const Id id = new_id();
-  append(globals_, spv::Op::OpSpecConstant, {type(ir::Type::U32), id, bits});
+  append_number(globals_, spv::Op::OpSpecConstant, {type(scalar), id}, scalar, bits);
   decorate(id, spv::Decoration::SpecId, {spec_id});
   return id;
 }

@@ -37,7 +37,7 @@ class ModuleWriter {
   Id new_type(spv::Op opcode, Operands operands);  // for types that get decorations of their own
 
   Id constant(ir::Type scalar, std::uint64_t bits);
-  Id spec_constant(std::uint32_t spec_id, std::uint32_t bits);
+  Id spec_constant(std::uint32_t spec_id, std::uint64_t bits, ir::Type scalar = ir::Type::U32);
   Id variable(spv::StorageClass storage, Id pointee);
   Id workgroup_array(std::uint32_t words);
   Id built_in(spv::BuiltIn which, Id pointee);

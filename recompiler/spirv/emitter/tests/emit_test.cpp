@@ -171,7 +171,7 @@ TEST(Emit, UserDataIsASpecializationConstant) {
   fixture.store(fixture.b.emit(Op::UserData, {}, 1));
   fixture.b.ret();
   const std::vector<SpecConstant> constants = fixture.compile().interface.spec_constants;
-  ASSERT_EQ(constants.size(), 1);
+  ASSERT_EQ(constants.size(), 7);  // the rest are the address, size and shift of each region
   EXPECT_EQ(constants[0].id, 1);
   EXPECT_EQ(constants[0].bits, 9);
 }
