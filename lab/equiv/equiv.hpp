@@ -8,7 +8,7 @@
 
 #include "recompiler/support/result.hpp"
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 
 // Which differences between two float values do not count. By default every bit counts.
 struct FloatTolerance {
@@ -61,4 +61,4 @@ Report compare_modules(std::span<const std::uint32_t> a, std::span<const std::ui
 Result<Report> replay_input(std::span<const std::uint32_t> a, std::span<const std::uint32_t> b,
                             std::string_view input_file, const Options& options);
 
-}  // namespace lockstep::lab::equiv
+}  // namespace lockstep::equiv
