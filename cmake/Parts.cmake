@@ -1,5 +1,22 @@
 # A part is one top-level folder and one library. Files are found, not listed: a new one needs no edit here.
 
+# Most of a file's compile time goes to these. The `lint` preset turns this off, and so finds missing includes.
+function(lockstep_precompile target)
+  if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+    target_precompile_headers(${target} PRIVATE <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map>
+                              <memory> <optional> <set> <span> <string> <unordered_map> <variant> <vector>
+                              <fmt/format.h> ${ARGN})
+  endif()
+endfunction()
+
+if(LOCKSTEP_TESTS AND CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  file(CONFIGURE OUTPUT test_headers.cpp CONTENT "")
+  add_library(lockstep_test_headers OBJECT ${PROJECT_BINARY_DIR}/test_headers.cpp)
+  target_compile_options(lockstep_test_headers PRIVATE -O0)
+  target_link_libraries(lockstep_test_headers PRIVATE fmt::fmt GTest::gmock)
+  lockstep_precompile(lockstep_test_headers <gmock/gmock.h> <gtest/gtest.h>)
+endif()
+
 # lockstep_part(<name> [EXCLUDE <folder>...] [PUBLIC <library>...] [PRIVATE <library>...])
 function(lockstep_part name)
   cmake_parse_arguments(PART "" "" "EXCLUDE;PUBLIC;PRIVATE" ${ARGN})
@@ -10,6 +27,7 @@ function(lockstep_part name)
   add_library(lockstep_${name} STATIC ${sources})
   target_include_directories(lockstep_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(lockstep_${name} PUBLIC ${PART_PUBLIC} PRIVATE ${PART_PRIVATE})
+  lockstep_precompile(lockstep_${name})
 endfunction()
 
 # The folders below the current one that hold such a file, as paths from the root.
@@ -25,6 +43,9 @@ function(lockstep_test_program target)
   # Test code is cheap to run and dear to optimise.
   target_compile_options(${target} PRIVATE -O0)
   target_link_libraries(${target} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  if(TARGET lockstep_test_headers)
+    target_precompile_headers(${target} REUSE_FROM lockstep_test_headers)
+  endif()
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   gtest_discover_tests(${target} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
                        DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)

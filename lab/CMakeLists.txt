@@ -6,7 +6,8 @@ list(FILTER cli_sources EXCLUDE REGEX "/runner_main.cpp$")
 add_executable(lockstep ${cli_sources})
 target_link_libraries(lockstep PRIVATE lockstep_lab CLI11::CLI11)
 # Parsing arguments takes no time to speak of, and optimising the parser takes long.
-set_source_files_properties(cli/dispatch.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(cli/dispatch.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+lockstep_precompile(lockstep)
 
 add_executable(lockstep-runner cli/runner_main.cpp)
 target_link_libraries(lockstep-runner PRIVATE lockstep_lab)

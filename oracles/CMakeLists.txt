@@ -4,4 +4,4 @@ lockstep_tests(lockstep_oracles nlohmann_json::nlohmann_json)
 
 # Nothing reads errno or the exception flags after these loops, and keeping them would stop their vectorisation.
 set_source_files_properties(machine/arithmetic/float_kernels.cpp machine/arithmetic/conversion_kernels.cpp
-                            PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+                            PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)

@@ -103,6 +103,11 @@ Words module_with_array(std::size_t elements) {
     OpMemoryModel Logical GLSL450
     OpEntryPoint GLCompute %main "main"
     OpExecutionMode %main LocalSize 1 1 1
+    OpDecorate %array ArrayStride 4
+    OpDecorate %block Block
+    OpMemberDecorate %block 0 Offset 0
+    OpDecorate %buffer DescriptorSet 0
+    OpDecorate %buffer Binding 0
     %void = OpTypeVoid
     %signature = OpTypeFunction %void
     %bool = OpTypeBool
@@ -110,13 +115,16 @@ Words module_with_array(std::size_t elements) {
     %zero = OpConstant %uint 0
     %length = OpConstant %uint {}
     %array = OpTypeArray %uint %length
-    %shared_array = OpTypePointer Workgroup %array
+    %block = OpTypeStruct %array
+    %shared_block = OpTypePointer StorageBuffer %block
+    %shared_array = OpTypePointer StorageBuffer %array
     %local_array = OpTypePointer Function %array
     %local_uint = OpTypePointer Function %uint
-    %shared = OpVariable %shared_array Workgroup
+    %buffer = OpVariable %shared_block StorageBuffer
     %main = OpFunction %void None %signature
     %entry = OpLabel
     %local = OpVariable %local_array Function
+    %shared = OpAccessChain %shared_array %buffer %zero
     %before = OpLoad %array %shared
     OpStore %local %before
     %first = OpAccessChain %local_uint %local %zero

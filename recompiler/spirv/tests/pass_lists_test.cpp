@@ -23,6 +23,11 @@ Words module_with(std::uint32_t elements, std::string_view capabilities = "", st
     OpEntryPoint GLCompute %main "main" %index
     OpExecutionMode %main LocalSize 1 1 1
     OpDecorate %index BuiltIn LocalInvocationIndex
+    OpDecorate %array ArrayStride 4
+    OpDecorate %block Block
+    OpMemberDecorate %block 0 Offset 0
+    OpDecorate %buffer DescriptorSet 0
+    OpDecorate %buffer Binding 0
     %void = OpTypeVoid
     %signature = OpTypeFunction %void
     %uint = OpTypeInt 32 0
@@ -32,14 +37,17 @@ Words module_with(std::uint32_t elements, std::string_view capabilities = "", st
     %array = OpTypeArray %uint %length
     %local_array = OpTypePointer Function %array
     %local_uint = OpTypePointer Function %uint
-    %shared_array = OpTypePointer Workgroup %array
+    %block = OpTypeStruct %array
+    %shared_block = OpTypePointer StorageBuffer %block
+    %shared_array = OpTypePointer StorageBuffer %array
     %input_uint = OpTypePointer Input %uint
-    %shared = OpVariable %shared_array Workgroup
+    %buffer = OpVariable %shared_block StorageBuffer
     %index = OpVariable %input_uint Input
     %main = OpFunction %void None %signature
     %entry = OpLabel
     %local = OpVariable %local_array Function
     %first = OpInBoundsAccessChain %local_uint %local %zero
+    %shared = OpAccessChain %shared_array %buffer %zero
     %before = OpLoad %array %shared
     OpStore %local %before
     OpStore %first %length
@@ -106,15 +114,15 @@ TEST(PassLists, NothingFoldsInAModuleWithTypesForStorageOnly) {
 
 // spirv-opt --ccp 2023.1 makes 4294963200 of both.
 TEST(PassLists, SignedOperationsOnUnsignedConstantsAreNotFolded) {
-  for (const std::string operation : {"%type = OpTypePointer Workgroup %uint|OpExtInst %uint %glsl SMax %nine %negative",
-                                      "%type = OpTypePointer Workgroup %float|OpConvertSToF %float %negative"}) {
+  for (const std::string operation : {"%type = OpTypePointer Output %uint|OpExtInst %uint %glsl SMax %nine %negative",
+                                      "%type = OpTypePointer Output %float|OpConvertSToF %float %negative"}) {
     const std::size_t bar = operation.find('|');
     const Words module = *assemble(fmt::format(R"(
       OpCapability Shader
       %glsl = OpExtInstImport "GLSL.std.450"
       OpMemoryModel Logical GLSL450
-      OpEntryPoint GLCompute %main "main"
-      OpExecutionMode %main LocalSize 1 1 1
+      OpEntryPoint Vertex %main "main" %out
+      OpDecorate %out Location 0
       %void = OpTypeVoid
       %signature = OpTypeFunction %void
       %uint = OpTypeInt 32 0
@@ -122,13 +130,14 @@ TEST(PassLists, SignedOperationsOnUnsignedConstantsAreNotFolded) {
       {}
       %nine = OpConstant %uint 9
       %negative = OpConstant %uint 4294963200
-      %out = OpVariable %type Workgroup
+      %out = OpVariable %type Output
       %main = OpFunction %void None %signature
       %entry = OpLabel
       %result = {}
       OpStore %out %result
       OpReturn
-      OpFunctionEnd)", operation.substr(0, bar), operation.substr(bar + 1)));
+      OpFunctionEnd)",
+                                               operation.substr(0, bar), operation.substr(bar + 1)));
     for (const OptLevel level : {OptLevel::Default, OptLevel::Full}) {
       EXPECT_THAT(*disassemble(*optimize(module, level)), HasSubstr(operation.substr(bar + 1, 9)));
     }
