@@ -19,19 +19,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "gpu_exec/process/procfs.hpp"
+
 namespace lockstep::process {
 namespace {
 
 constexpr int child_socket = 3;
 constexpr off_t quoted_log_bytes = 600;
-
-std::uint64_t resident_bytes(pid_t pid) {
-  const FileDescriptor file(open(fmt::format("/proc/{}/statm", pid).c_str(), O_RDONLY | O_CLOEXEC));
-  std::array<char, 128> text{};
-  if (read(file.number(), text.data(), text.size() - 1) <= 0) return 0;
-  const char* second_field = std::strchr(text.data(), ' ');
-  return second_field ? std::strtoull(second_field, nullptr, 10) * sysconf(_SC_PAGESIZE) : 0;
-}
 
 std::chrono::nanoseconds cpu_time(pid_t pid) {
   clockid_t clock{};

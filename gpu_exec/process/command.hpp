@@ -34,7 +34,7 @@ struct RunResult {
   int code = 0;            // the exit status, or the signal
   double cpu_seconds = 0;  // user and system, descendants included
   double wall_seconds = 0;
-  std::uint64_t peak_bytes = 0;  // resident; none of it is ours
+  std::uint64_t peak_bytes = 0;  // resident, of its largest process; none of it is ours
   std::string output;
   std::string errors;
 

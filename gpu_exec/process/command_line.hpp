@@ -28,7 +28,7 @@ Result<CommandLine> split_command_line(std::string_view text);
 Result<std::string> find_program(const std::string& name);
 
 // Splits a command line and makes it fit to run in any directory. The program is found (in the line's own PATH, if
-// it sets one), and arguments that name something from our directory, as in `python3 tool.py` or `--rules=./a.txt`,
+// it sets one), and words that name something from our directory, as in `python3 tool.py` or `--rules=./a.txt`,
 // become absolute. The word after `-o` or `--output` is left alone, and so is a bare word without `.` or `/`.
 Result<CommandLine> parse_command(std::string_view text);
 

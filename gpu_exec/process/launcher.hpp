@@ -16,6 +16,7 @@ class Launcher {
   // Asked after each signal and several times a second; true ends the run as Interrupted.
   using Interrupted = std::function<bool()>;
 
+  // The commands' CPU time joins getrusage(RUSAGE_CHILDREN) only when the launcher is destroyed.
   Launcher() = default;
   Launcher(const Launcher&) = delete;
   Launcher& operator=(const Launcher&) = delete;
