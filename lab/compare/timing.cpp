@@ -129,14 +129,15 @@ TimeRatio total_of(std::span<const Estimate> inputs) {
   }
   if (inputs.size() == 1) return judge(base, head, inputs[0].change.variance, inputs[0].change.degrees);
 
-  // An input with one pair shows no noise of its own. The scatter between inputs stands in, which can only be too wide.
+  // An input with one pair shows no noise of its own. The scatter between inputs stands in for it. A spike makes an
+  // input both heavy and far from the centre, so the inputs' own distances count where they come to more.
   const auto count = static_cast<double>(inputs.size());
   const double centre = std::accumulate(changes.begin(), changes.end(), 0.0) / count;
   double scatter = least_variance;
   for (const double change : changes) scatter += square(change - centre) / (count - 1);
 
   double variance = 0;
-  double borrowed = 0;
+  double own_distances = 0;
   double borrowed_weight = 0;
   // With few pairs, a heavy input may look steady by luck. So the weights alone bound the degrees as well.
   PooledDegrees by_variance;
@@ -144,7 +145,7 @@ TimeRatio total_of(std::span<const Estimate> inputs) {
   for (const Estimate& input : inputs) {
     const double weight = square((input.head() / head + input.base() / base) / 2);
     if (input.change.degrees == 0) {
-      borrowed += weight * scatter;
+      own_distances += weight * square(input.change.value - centre) * count / (count - 1);
       borrowed_weight += weight;
       continue;
     }
@@ -154,6 +155,7 @@ TimeRatio total_of(std::span<const Estimate> inputs) {
     by_variance.add(part, input.change.degrees);
     by_weight.add(weight, input.change.degrees);
   }
+  const double borrowed = std::max(borrowed_weight * scatter, own_distances);
   by_variance.add(borrowed, count - 1);
   by_weight.add(borrowed_weight, count - 1);
   return judge(base, head, variance + borrowed, std::min(by_variance.value(), by_weight.value()));

@@ -12,10 +12,10 @@
 // sides back to back, in the order of base_goes_first(), so that whatever the machine does meanwhile hits both.
 namespace lockstep::compare {
 
-// The default of `--runs`, in pairs for each input. The total needs about 40 pairs in all to find 10% on a busy
-// machine, and one input needs 8 to stand out among hundreds.
+// The default of `--runs`, in pairs for each input. Finding 10% on a busy machine takes about 40 pairs of the inputs
+// that hold most of the time, which may be a third of them. One input needs 8 pairs to stand out among hundreds.
 constexpr unsigned default_runs(std::size_t inputs) {
-  return 2 * static_cast<unsigned>(std::max<std::size_t>(4, 1 + 19 / std::max<std::size_t>(inputs, 1)));
+  return 2 * static_cast<unsigned>(std::clamp<std::size_t>(60 / std::max<std::size_t>(inputs, 1), 4, 20));
 }
 
 constexpr bool base_goes_first(std::size_t input, std::size_t pair) { return (input + pair) % 2 == 0; }
