@@ -4,7 +4,7 @@
 
 #include "recompiler/support/flat_map.hpp"
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 namespace {
 
 using spirv::Id;
@@ -28,6 +28,7 @@ class BlockHasher {
         is_read_only_(module_.id_limit()) {}
 
   BlockHashes run() && {
+    hashes_.event_at.resize(module_.instruction_bound());
     hashes_.values.resize(module_.id_limit());
     for (Id id = 1; id < module_.id_limit(); ++id) hashes_.values[id] = declarations_.hash(id);
     name_globals();
@@ -142,6 +143,7 @@ class BlockHasher {
       } else {
         const Hash event = hash(instruction);
         events = combine(events, event);
+        hashes_.event_at[instruction.handle] = event;
         if (instruction.result != 0) hashes_.values[instruction.result] = unique(event, name(node));
       }
     });
@@ -161,8 +163,10 @@ class BlockHasher {
     }
     for (std::uint32_t node = 0; node < code_.blocks.size(); ++node) {
       std::vector<Hash>& edges = hashes_.edges.emplace_back();
+      const Instruction branch = module_.at(code_.blocks[node].terminator);
+      const Hash condition = code_.graph.successors[node].size() > 1 ? value(branch.operands[0]) : 0;
       for (const std::uint32_t to : code_.graph.successors[node]) {
-        edges.push_back(combine(name(to), flows[edge_key(node, to)]));
+        edges.push_back(combine(combine(condition, name(to)), flows[edge_key(node, to)]));
       }
     }
   }
@@ -180,4 +184,4 @@ class BlockHasher {
 
 BlockHashes hash_blocks(const Side& side, std::span<const Hash> names) { return BlockHasher(side, names).run(); }
 
-}  // namespace lockstep::lab::equiv
+}  // namespace lockstep::equiv

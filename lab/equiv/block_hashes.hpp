@@ -6,7 +6,7 @@
 #include "lab/equiv/declarations.hpp"
 #include "lab/equiv/live_code.hpp"
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 
 // One of the two modules that are compared.
 struct Side {
@@ -21,7 +21,8 @@ struct Side {
 // other instruction is an event, which keeps its place in its block.
 struct BlockHashes {
   std::vector<Hash> events;              // by block: all of them in order, and the terminator without its targets
-  std::vector<std::vector<Hash>> edges;  // by block and successor: the target's name, and what flows into its phis
+  std::vector<std::vector<Hash>> edges;  // by block and successor: the condition, the target, and what its phis get
+  std::vector<Hash> event_at;            // by handle; 0 for what is no event
   std::vector<Hash> values;              // by id, without the decorations of ids that functions define
 };
 
@@ -29,4 +30,4 @@ struct BlockHashes {
 // blocks of the same names with the same events. Without names, the hashes only say what blocks look like.
 BlockHashes hash_blocks(const Side& side, std::span<const Hash> names = {});
 
-}  // namespace lockstep::lab::equiv
+}  // namespace lockstep::equiv

@@ -1,5 +1,6 @@
-// Pairs grow outward from the entry points: first through blocks that look alike, then also from blocks whose looks
-// are unique on both sides, which gets past inlined code, and last through blocks that only branch alike.
+// Pairs grow outward from the entry points and unchanged functions: first through blocks that look alike, then also
+// from blocks whose looks are unique on both sides, which gets past inlined code, and last through blocks that only
+// branch alike.
 
 #include "lab/equiv/block_pairing.hpp"
 
@@ -7,7 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 namespace {
 
 using cfg::no_node;
@@ -16,11 +17,15 @@ using Nodes = std::vector<std::uint32_t>;
 
 struct Outline {
   explicit Outline(const Side& side)
-      : graph(side.code.graph), looks(hash_blocks(side).events), predecessors(graph.predecessors()) {
+      : graph(side.code.graph),
+        looks(hash_blocks(side).events),
+        function_looks(graph.size()),
+        predecessors(graph.predecessors()) {
     for (const spirv::Instruction instruction : side.module) {
       if (instruction.opcode == Op::OpEntryPoint) entries.push_back(side.code.node(instruction.operands[1]));
     }
     for (const LiveCode::Block& block : side.code.blocks) {
+      function_looks[side.code.node(block.function)] += mix(looks[side.code.node(block.label)]);
       Nodes& called = callees.emplace_back();
       Nodes& merged = merges.emplace_back();
       for_each_instruction(side.module, block, [&](const spirv::Instruction& instruction) {
@@ -33,6 +38,7 @@ struct Outline {
 
   const cfg::Graph& graph;
   std::vector<Hash> looks;
+  std::vector<Hash> function_looks;  // at a function's first block; 0 elsewhere
   std::vector<Nodes> predecessors;
   std::vector<Nodes> callees;
   std::vector<Nodes> merges;
@@ -48,9 +54,10 @@ class Pairer {
     for (std::size_t i = 0; i < std::min(a_.entries.size(), b_.entries.size()); ++i) {
       pair(a_.entries[i], b_.entries[i]);
     }
+    pair_unique(a_.function_looks, b_.function_looks);
     grow(0, Likeness::Looks);
     const std::size_t grown = pairs_.size();
-    pair_unique_looks();
+    pair_unique(a_.looks, b_.looks);
     grow(grown, Likeness::Looks);
     grow(0, Likeness::Branches);
     return std::move(partners_);
@@ -95,22 +102,22 @@ class Pairer {
     }
   }
 
-  void pair_unique_looks() {
+  void pair_unique(const std::vector<Hash>& of_a, const std::vector<Hash>& of_b) {
     struct Holders {
       std::uint32_t in_a = 0;
       std::uint32_t in_b = 0;
       std::uint32_t last_in_b = no_node;
     };
     std::unordered_map<Hash, Holders> holders;
-    for (const Hash looks : a_.looks) ++holders[looks].in_a;
+    for (const Hash looks : of_a) ++holders[looks].in_a;
     for (std::uint32_t b = 0; b < b_.graph.size(); ++b) {
-      Holders& found = holders[b_.looks[b]];
+      Holders& found = holders[of_b[b]];
       ++found.in_b;
       found.last_in_b = b;
     }
     for (std::uint32_t a = 0; a < a_.graph.size(); ++a) {
-      const Holders& found = holders[a_.looks[a]];
-      if (found.in_a == 1 && found.in_b == 1) pair(a, found.last_in_b);
+      const Holders& found = holders[of_a[a]];
+      if (of_a[a] != 0 && found.in_a == 1 && found.in_b == 1) pair(a, found.last_in_b);
     }
   }
 
@@ -124,4 +131,4 @@ class Pairer {
 
 BlockPairing pair_blocks(const Side& a, const Side& b) { return Pairer(a, b).run(); }
 
-}  // namespace lockstep::lab::equiv
+}  // namespace lockstep::equiv

@@ -9,7 +9,7 @@
 
 #include "lab/equiv/declarations.hpp"
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 namespace {
 
 using spirv::Id;
@@ -174,4 +174,4 @@ bool same_canonical_form(const Module& a, const Module& b) {
   return version_of(a) == version_of(b) && canonical_text(a) == canonical_text(b);
 }
 
-}  // namespace lockstep::lab::equiv
+}  // namespace lockstep::equiv

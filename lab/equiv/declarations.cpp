@@ -5,7 +5,7 @@
 #include <string>
 #include <tuple>
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 
 using spirv::Id;
 using spirv::Instruction;
@@ -129,4 +129,4 @@ Hash Declarations::decorations_hash(Id id) const {
   return sum;
 }
 
-}  // namespace lockstep::lab::equiv
+}  // namespace lockstep::equiv

@@ -7,7 +7,7 @@
 #include "recompiler/spirv/module.hpp"
 #include "recompiler/support/random.hpp"
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 
 using Hash = std::uint64_t;
 
@@ -69,4 +69,4 @@ class Declarations {
   bool understood_ = true;
 };
 
-}  // namespace lockstep::lab::equiv
+}  // namespace lockstep::equiv

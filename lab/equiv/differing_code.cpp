@@ -1,8 +1,8 @@
 // Blocks are paired by a guess, and the guess is then checked. A block is left unmarked only if its partner has the
 // same events, and each edge into or out of it has its like at the partner, with the same values for the phis. By
 // induction, two executions that stay in unmarked blocks go through the same pairs and do the same, however the
-// blocks were paired. Hashes follow values across blocks, so a changed value marks the blocks that use it. They do not
-// follow it through memory or a phi: there the store or the edge is marked.
+// blocks were paired. Running a changed block shows little unless its results are used, so the marks then spread along
+// the flow of data, through variables, phis and calls, and from a condition to each way that it can go.
 
 #include "lab/equiv/differing_code.hpp"
 
@@ -15,8 +15,9 @@
 
 #include "lab/equiv/block_pairing.hpp"
 #include "lab/equiv/unobservable.hpp"
+#include "lab/equiv/value_flow.hpp"
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 namespace {
 
 using cfg::no_node;
@@ -52,12 +53,14 @@ struct Marks {
       : side(of),
         partners(pairing[index]),
         hashes(hash_blocks(of, names_of(pairing, index))),
-        marked(partners.size()) {}
+        marked(partners.size()),
+        entered_otherwise(partners.size()) {}
 
   const Side& side;
   const std::vector<std::uint32_t>& partners;
   BlockHashes hashes;
   std::vector<bool> marked;
+  std::vector<bool> entered_otherwise;
 };
 
 void mark_blocks_and_edges(Marks& own, const Marks& other) {
@@ -70,8 +73,77 @@ void mark_blocks_and_edges(Marks& own, const Marks& other) {
     for (std::size_t i = 0; i < edges.size(); ++i) {
       if (branch_alike && edges[i] == other.hashes.edges[partner][i]) continue;
       own.marked[node] = true;
-      own.marked[own.side.code.graph.successors[node][i]] = true;
+      const std::uint32_t target = own.side.code.graph.successors[node][i];
+      own.marked[target] = own.entered_otherwise[target] = true;
     }
+  }
+}
+
+std::vector<spirv::Handle> events_of(const Marks& marks, std::uint32_t node) {
+  std::vector<spirv::Handle> events;
+  if (node == no_node) return events;
+  for_each_instruction(marks.side.module, marks.side.code.blocks[node], [&](const Instruction& instruction) {
+    if (marks.hashes.event_at[instruction.handle] != 0) events.push_back(instruction.handle);
+  });
+  return events;
+}
+
+// The events between the start and the end that a block shares with its partner, and the phis of changed edges.
+std::vector<spirv::Handle> changed_instructions(const Marks& own, const Marks& other) {
+  const spirv::Module& module = own.side.module;
+  const auto same = [&](spirv::Handle ours, spirv::Handle theirs) {
+    return own.hashes.event_at[ours] == other.hashes.event_at[theirs];
+  };
+  std::vector<spirv::Handle> changed;
+  for (std::uint32_t node = 0; node < own.marked.size(); ++node) {
+    if (!own.marked[node]) continue;
+    std::vector<spirv::Handle> ours = events_of(own, node);
+    std::vector<spirv::Handle> theirs = events_of(other, own.partners[node]);
+    for (; !ours.empty() && !theirs.empty() && same(ours.back(), theirs.back()); theirs.pop_back()) ours.pop_back();
+    const auto first = std::mismatch(ours.begin(), ours.end(), theirs.begin(), theirs.end(), same).first;
+    changed.insert(changed.end(), first, ours.end());
+    for_each_instruction(module, own.side.code.blocks[node], [&](const Instruction& instruction) {
+      if (instruction.opcode == Op::OpPhi && own.entered_otherwise[node]) changed.push_back(instruction.handle);
+    });
+  }
+  return changed;
+}
+
+void add_parameters_of_calls(const spirv::Module& module, std::vector<spirv::Handle>& changed) {
+  std::set<Id> callees;
+  for (const spirv::Handle handle : changed) {
+    if (module.at(handle).opcode == Op::OpFunctionCall) callees.insert(module.at(handle).operands[0]);
+  }
+  for (const Id callee : callees) {
+    Instruction at = module.definition(callee);
+    for (; at.handle != spirv::no_instruction && at.opcode != Op::OpLabel; at = module.at(module.next(at.handle))) {
+      if (at.opcode == Op::OpFunctionParameter) changed.push_back(at.handle);
+    }
+  }
+}
+
+void mark_users(Marks& own, const Marks& other) {
+  const spirv::Module& module = own.side.module;
+  const LiveCode& code = own.side.code;
+  std::vector<spirv::Handle> changed = changed_instructions(own, other);
+  if (changed.empty()) return;
+  add_parameters_of_calls(module, changed);
+  const std::vector<bool> is_fed = instructions_fed_by(module, code, changed);
+  const auto holds_changed_data = [&](Id id) {
+    const spirv::Handle handle = module.definition(id).handle;
+    return handle != spirv::no_instruction && is_fed[handle];
+  };
+  for (std::uint32_t node = 0; node < own.marked.size(); ++node) {
+    for_each_instruction(module, code.blocks[node], [&](const Instruction& instruction) {
+      if (!is_fed[instruction.handle] || instruction.opcode == Op::OpVariable) return;
+      // To point into a changed variable, or to overwrite it, is not to use it.
+      const bool only_addresses = instruction.opcode == Op::OpStore || derives_pointer(instruction.opcode);
+      if (only_addresses && std::ranges::none_of(instruction.operands.subspan(1), holds_changed_data)) return;
+      own.marked[node] = true;
+    });
+    const std::vector<std::uint32_t>& targets = code.graph.successors[node];
+    if (targets.size() < 2 || !holds_changed_data(module.at(code.blocks[node].terminator).operands[0])) continue;
+    for (const std::uint32_t target : targets) own.marked[target] = true;
   }
 }
 
@@ -163,6 +235,7 @@ DifferingCode find_differing_code(const spirv::Module& a, const spirv::Module& b
   const bool start_alike = initial_outputs(side_a) == initial_outputs(side_b);
   for (std::size_t index = 0; index < sides.size(); ++index) {
     mark_blocks_and_edges(sides[index], sides[1 - index]);
+    mark_users(sides[index], sides[1 - index]);
     mark_changed_cases(sides[index], sides[1 - index]);
     if (!start_alike) mark_entry_points(sides[index]);
   }
@@ -173,4 +246,4 @@ DifferingCode find_differing_code(const spirv::Module& a, const spirv::Module& b
   return {labels_of(side_a, sides[0].marked), labels_of(side_b, sides[1].marked), std::move(lines)};
 }
 
-}  // namespace lockstep::lab::equiv
+}  // namespace lockstep::equiv

@@ -5,7 +5,7 @@
 
 #include "recompiler/spirv/module.hpp"
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 
 struct DifferingCode {
   // The labels, in rising order, of each module's blocks that do something that the other module does not do at that
@@ -18,4 +18,4 @@ struct DifferingCode {
 
 DifferingCode find_differing_code(const spirv::Module& a, const spirv::Module& b);
 
-}  // namespace lockstep::lab::equiv
+}  // namespace lockstep::equiv

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 namespace {
 
 using spirv::Id;
@@ -78,4 +78,4 @@ LiveCode::LiveCode(const Module& module) : nodes(module.id_limit(), cfg::no_node
   }
 }
 
-}  // namespace lockstep::lab::equiv
+}  // namespace lockstep::equiv

@@ -6,7 +6,7 @@
 #include "recompiler/cfg/graph.hpp"
 #include "recompiler/spirv/module.hpp"
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 
 // The blocks that an entry point can reach, of all functions in one graph. A branch on a constant goes one way only.
 // Each block comes after those that dominate it.
@@ -40,4 +40,4 @@ void for_each_instruction(const spirv::Module& module, const LiveCode::Block& bl
 // Whether its result points into the object that its first operand points into, if it is a pointer.
 bool derives_pointer(spv::Op opcode);
 
-}  // namespace lockstep::lab::equiv
+}  // namespace lockstep::equiv

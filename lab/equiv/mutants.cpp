@@ -9,10 +9,10 @@
 #include <fmt/format.h>
 #include <spirv/unified1/GLSL.std.450.h>
 
-#include "lab/equiv/output_slice.hpp"
+#include "lab/equiv/value_flow.hpp"
 #include "recompiler/support/random.hpp"
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 namespace {
 
 using spirv::Id;
@@ -246,4 +246,4 @@ std::vector<Mutant> make_mutants(const Module& module, std::uint64_t seed, std::
   return mutants;
 }
 
-}  // namespace lockstep::lab::equiv
+}  // namespace lockstep::equiv

@@ -6,7 +6,7 @@
 
 #include "recompiler/spirv/module.hpp"
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 
 struct Mutant {
   Words words;
@@ -17,4 +17,4 @@ struct Mutant {
 // That instruction reaches an output by static data or control flow, so most mutants behave otherwise, but not all.
 std::vector<Mutant> make_mutants(const spirv::Module& module, std::uint64_t seed, std::size_t count);
 
-}  // namespace lockstep::lab::equiv
+}  // namespace lockstep::equiv

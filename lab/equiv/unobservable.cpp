@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 namespace {
 
 using spirv::Id;
@@ -137,4 +137,4 @@ std::vector<std::string> find_unobservable_differences(const Side& a, const Side
   return lines;
 }
 
-}  // namespace lockstep::lab::equiv
+}  // namespace lockstep::equiv

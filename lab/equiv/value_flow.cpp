@@ -1,8 +1,10 @@
-#include "lab/equiv/output_slice.hpp"
+#include "lab/equiv/value_flow.hpp"
+
+#include <utility>
 
 #include "recompiler/cfg/dominators.hpp"
 
-namespace lockstep::lab::equiv {
+namespace lockstep::equiv {
 namespace {
 
 using spirv::Handle;
@@ -23,20 +25,31 @@ bool is_output(Op opcode) {
          opcode == Op::OpImageWrite || opcode == Op::OpEmitVertex || opcode == Op::OpEmitMeshTasksEXT;
 }
 
+std::vector<bool> reached_in(const cfg::Graph& graph) {
+  std::vector<bool> reached(graph.size());
+  for (const Handle handle : graph.reverse_post_order()) reached[handle] = true;
+  return reached;
+}
+
 // A graph over instructions, from each to those that it needs. no_instruction stands for the outside world.
 class Slicer {
  public:
   Slicer(const spirv::Module& module, const LiveCode& code) : module_(module), code_(code), roots_(module.id_limit()) {
     needs_.successors.resize(module.instruction_bound());
-  }
-
-  std::vector<Handle> run() && {
     for (const LiveCode::Block& block : code_.blocks) {
       for_each_instruction(module_, block, [&](const Instruction& instruction) { add(instruction, block); });
     }
+  }
+
+  [[nodiscard]] std::vector<bool> fed_by(const std::vector<Handle>& sources) const {
+    cfg::Graph feeds{needs_.predecessors()};
+    feeds.successors[spirv::no_instruction] = sources;
+    return reached_in(feeds);
+  }
+
+  std::vector<Handle> reaching_outputs() && {
     add_control_dependences();
-    std::vector<bool> reached(needs_.size());
-    for (const Handle handle : needs_.reverse_post_order()) reached[handle] = true;
+    const std::vector<bool> reached = reached_in(needs_);
     std::vector<Handle> slice;
     for (const LiveCode::Block& block : code_.blocks) {
       for_each_instruction(module_, block, [&](const Instruction& instruction) {
@@ -73,7 +86,7 @@ class Slicer {
       if (module_.definition(id).opcode != Op::OpLabel) {
         need(self, handle_of(id));
       } else if (opcode == Op::OpPhi && code_.node(id) != cfg::no_node) {
-        need(self, code_.blocks[code_.node(id)].terminator);
+        phi_branches_.emplace_back(self, code_.blocks[code_.node(id)].terminator);
       }
     });
     if (derives_pointer(opcode)) roots_[instruction.result] = root_of(instruction.operands[0]);
@@ -99,6 +112,7 @@ class Slicer {
   }
 
   void add_control_dependences() {
+    for (const auto& [phi, branch] : phi_branches_) need(phi, branch);
     const cfg::DominatorTree tree = cfg::post_dominators(code_.graph);
     std::vector<std::uint32_t> controllers(code_.blocks.size());
     for (std::uint32_t branch = 0; branch < code_.blocks.size(); ++branch) {
@@ -114,13 +128,19 @@ class Slicer {
   const spirv::Module& module_;
   const LiveCode& code_;
   std::vector<Id> roots_;  // by derived pointer
+  std::vector<std::pair<Handle, Handle>> phi_branches_;
   cfg::Graph needs_;
 };
 
 }  // namespace
 
 std::vector<Handle> instructions_reaching_outputs(const spirv::Module& module, const LiveCode& code) {
-  return code.blocks.empty() ? std::vector<Handle>{} : Slicer(module, code).run();
+  return code.blocks.empty() ? std::vector<Handle>{} : Slicer(module, code).reaching_outputs();
 }
 
-}  // namespace lockstep::lab::equiv
+std::vector<bool> instructions_fed_by(const spirv::Module& module, const LiveCode& code,
+                                      const std::vector<Handle>& sources) {
+  return Slicer(module, code).fed_by(sources);
+}
+
+}  // namespace lockstep::equiv
