@@ -28,9 +28,13 @@ class FactReader {
     for (const Instruction instruction : side_.module) {
       if (instruction.opcode == Op::OpFunction) break;
       read_declaration(instruction);
+      read_uses(instruction);
     }
     for (const LiveCode::Block& block : side_.code.blocks) {
-      for_each_instruction(side_.module, block, [&](const Instruction& instruction) { read_hints(instruction); });
+      for_each_instruction(side_.module, block, [&](const Instruction& instruction) {
+        read_hints(instruction);
+        read_uses(instruction);
+      });
     }
     return std::move(facts_);
   }
@@ -91,6 +95,16 @@ class FactReader {
     Fact& fact = facts_[subject];
     fact.forms.insert(combine(declarations_.hash(variable.type), declarations_.decorations_hash(id)));
     fact.is_optional = storage != spv::StorageClass::Output && !forces_sample_shading(id);
+  }
+
+  // Runs keep the defaults, so they cannot tell a specialization constant from a copy of its default.
+  void read_uses(const Instruction& instruction) {
+    if (is_decoration(instruction.opcode) || declarations_.is_debug(instruction)) return;
+    side_.module.for_each_id_operand(instruction, [&](Id id) {
+      if (!is_spec_constant(side_.module.definition(id).opcode)) return;
+      const std::string number = parameter(id, Kind::SpecId, "");
+      if (!number.empty()) facts_.try_emplace("a use of specialization constant" + number);
+    });
   }
 
   // Values that only move data come and go with inlining and SSA rewriting, and their decorations with them.

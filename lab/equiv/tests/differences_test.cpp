@@ -195,6 +195,7 @@ TEST(DifferingCode, ReportsWhatNoRunShows) {
       {{{last, last + "\nOpDecorate %in Flat"}}, "input at location 0"},
       {{{last, last + "\nOpDecorate %sum NoContraction"}}, "OpFAdd"},
       {{{last, last + "\nOpDecorate %g RelaxedPrecision\n%g = OpDecorationGroup\nOpGroupDecorate %g %kept"}}, "OpLoad"},
+      {{{"%out %spec", "%out %two"}}, "a use of specialization constant 7"},
       {{{"%float 4", "%float 3"}}, "specialization constant 7"},
       {{{"\"main\" %in", "\"start\" %in"}}, "entry point 0"},
   };
