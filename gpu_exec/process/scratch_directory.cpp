@@ -5,10 +5,24 @@
 #include <cstring>
 #include <filesystem>
 
+#include <sys/statvfs.h>
+#include <unistd.h>
+
 namespace lockstep::process {
 namespace {
 
 namespace fs = std::filesystem;
+
+// On a disk that discards freed blocks, removing even an empty folder waits for milliseconds. Memory does not.
+std::string default_parent() {
+  if (const char* chosen = std::getenv("TMPDIR"); chosen != nullptr && *chosen != 0) return chosen;
+  constexpr const char* memory = "/dev/shm";
+  constexpr std::uint64_t ample_bytes = 2ULL << 30;  // containers give it only 64 MiB
+  struct statvfs volume{};
+  const bool fit = access(memory, W_OK | X_OK) == 0 && statvfs(memory, &volume) == 0 &&
+                   (volume.f_flag & ST_NOEXEC) == 0 && volume.f_bavail * volume.f_frsize >= ample_bytes;
+  return fit ? memory : "/tmp";
+}
 
 // A program may leave folders that even their owner cannot list or empty.
 void unlock_folders(const fs::path& root) {
@@ -25,8 +39,7 @@ void unlock_folders(const fs::path& root) {
 }  // namespace
 
 Result<ScratchDirectory> ScratchDirectory::create(const std::string& parent) {
-  const char* preferred = std::getenv("TMPDIR");
-  const std::string place = !parent.empty() ? parent : preferred != nullptr && *preferred != 0 ? preferred : "/tmp";
+  const std::string place = parent.empty() ? default_parent() : parent;
   std::error_code error;
   std::string path = (fs::absolute(place, error) / "lockstep-XXXXXX").string();
   if (error || mkdtemp(path.data()) == nullptr) {

@@ -11,7 +11,7 @@ namespace lockstep::process {
 // A new, private, empty directory that is removed with all that it holds.
 class ScratchDirectory {
  public:
-  // Inside `parent`; by default $TMPDIR or /tmp.
+  // Inside `parent`; by default $TMPDIR, else /dev/shm if it has ample room, else /tmp.
   static Result<ScratchDirectory> create(const std::string& parent = {});
 
   ScratchDirectory(ScratchDirectory&& other) noexcept : path_(std::exchange(other.path_, {})) {}
