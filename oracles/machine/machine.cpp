@@ -42,11 +42,17 @@ class Machine final : public Host {
 
 }  // namespace
 
-Result<std::unique_ptr<Host>> open_machine(const MachineOptions& options) {
+Status check_options(const MachineOptions& options) {
   const std::uint32_t width = options.subgroup_size;
   if (width < 4 || width > 64 || !std::has_single_bit(width)) {
     return bad_input("the subgroup size is {}; it must be 4, 8, 16, 32 or 64", width);
   }
+  return {};
+}
+
+Result<std::unique_ptr<Host>> open_machine(const MachineOptions& options) {
+  LOCKSTEP_TRY(check_options(options));
+  const std::uint32_t width = options.subgroup_size;
   LOCKSTEP_ASSIGN(Target target, find_target(width < 32 ? "portable" : fmt::format("subgroup{}", width)));
   return std::unique_ptr<Host>(std::make_unique<Machine>(options, std::move(target)));
 }

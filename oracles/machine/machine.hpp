@@ -15,6 +15,8 @@ struct MachineOptions {
   std::uint64_t fuel = 200'000'000;  // steps for each dispatch
 };
 
+Status check_options(const MachineOptions& options);
+
 // A report is RunStatus::Undefined. Its reason starts with its kind and a colon, and names the instruction and the
 // lane.
 Result<std::unique_ptr<Host>> open_machine(const MachineOptions& options);

@@ -15,6 +15,8 @@ namespace lockstep::machine {
 // array, and stays so. A physical pointer is one 64-bit address, and becomes 0.
 inline constexpr std::uint32_t nowhere = 0xffffffff;
 
+inline constexpr std::uint32_t most_descriptors = 65536;  // in one array
+
 // The operands are called a, b, c and d.
 enum class StepKind : std::uint8_t {
   Nothing,
@@ -28,6 +30,8 @@ enum class StepKind : std::uint8_t {
   Extent,    // extent x of region a
   Move,      // a
 
+  WorldValue,  // a WorldOp that only gives a result
+
   // Steps across the active lanes of each subgroup.
   FirstLane,
   Ballot,   // word x of the ballot of a
@@ -39,16 +43,33 @@ enum class StepKind : std::uint8_t {
   Store,   // c
   Atomic,  // the AtomicKind `variant`, with the value c and the comparator d
 
-  Reset,    // region x becomes uninitialised, or zero if y is set
-  Barrier,  // waits within Reach x, and orders the set y of SharedMemory within Reach `variant`
-  Call,     // function x
+  Reset,        // region x becomes uninitialised, or zero if y is set
+  Barrier,      // waits within Reach x, and orders the set y of SharedMemory within Reach `variant`
+  Call,         // function x
+  WorldAction,  // any other WorldOp
 
   // The ends of blocks.
   Jump,    // along edge x
   Branch,  // along edge x if a, else along edge x + 1
   Switch,  // on a, by the cases y, or else along edge x
   Return,
+  Kill,  // the active lanes leave every function
   Unreachable,
+};
+
+// The steps of a module that runs in a World. Places are numbered by its WorldLayout.
+enum class WorldOp : std::uint8_t {
+  Input,  // place x, of the invocation whose number is this one's masked by y
+  IsHelper,
+  Query,   // the word at offset y of descriptor a, in Space x
+  Sample,  // channel x of image a under sampler b, where c sums up the float operands and d all the others
+  Load,    // these three are as their StepKinds, but b is a descriptor
+  Store,
+  Atomic,
+  Output,   // a, to place x
+  Discard,  // the active lanes become helpers
+  Observe,  // a and b are component y of comparison x
+  Visit,    // block x begins
 };
 
 enum class ScanKind : std::uint8_t { Reduce, Inclusive, Exclusive };
@@ -67,6 +88,7 @@ struct Step {
   std::uint8_t variant = 0;
   bool physical = false;
   bool keeps_inactive = false;  // inactive lanes may still need what the result register holds
+  WorldOp world_op = WorldOp::Input;
   Register result = 0;
   std::array<Register, 4> operands{};
   std::uint32_t x = 0;

@@ -18,6 +18,8 @@ bool only_gives_a_result(StepKind kind) { return kind <= StepKind::Scan; }
 std::uint64_t price(const Step& step, const Program& program) {
   switch (step.kind) {
     case StepKind::Nothing: return 0;
+    case StepKind::WorldAction: return step.world_op >= WorldOp::Discard ? 1 : 32;
+    case StepKind::WorldValue:
     case StepKind::Shuffle:
     case StepKind::Load:
     case StepKind::Store: return 12;
@@ -54,9 +56,10 @@ Scalar Code::apply(const Kernel& kernel, ScalarType result, std::initializer_lis
     for (const Scalar operand : operands) in[count++].bits[0] = scalars_[operand.id].bits;
     std::uint64_t undefined_lanes = 0;
     if (kernel.undefined != nullptr) kernel.undefined(&undefined_lanes, &in[0], &in[1], &in[2], lane_block);
-    if ((undefined_lanes & 1) != 0) return undefined(result, kernel.cause);
-    kernel.compute(&out, &in[0], &in[1], &in[2], lane_block);
-    return constant(result, out.bits[0]);
+    if ((undefined_lanes & 1) == 0) {
+      kernel.compute(&out, &in[0], &in[1], &in[2], lane_block);
+      return constant(result, out.bits[0]);
+    }
   }
   return produce({.kind = StepKind::Compute, .type = result, .kernel = kernel}, operands);
 }

@@ -26,12 +26,12 @@ void clear(Program& program) {
 }  // namespace
 
 Status load_program(const spirv::Module& module, const spirv::Interface& interface, const MachineOptions& options,
-                    Program& program) {
+                    Program& program, WorldLayout* world) {
   if (module.id_limit() > 4'194'304 + 4ULL * instruction_count(module)) {
     return unsupported("ids up to {} in a module of {} instructions", module.id_limit(), instruction_count(module));
   }
   clear(program);
-  Loader loader(module, interface, options, program);
+  Loader loader(module, interface, options, program, world);
   try {
     loader.load();
   } catch (const Refusal& refusal) {
@@ -41,11 +41,12 @@ Status load_program(const spirv::Module& module, const spirv::Interface& interfa
 }
 
 Loader::Loader(const spirv::Module& module, const spirv::Interface& interface, const MachineOptions& options,
-               Program& program)
+               Program& program, WorldLayout* world)
     : module_(module),
       interface_(interface),
       options_(options),
       program_(program),
+      world_(world),
       budget_(instruction_count(module)),
       types_(module.id_limit(), decorations_, budget_),
       code_(program),
@@ -75,6 +76,7 @@ void Loader::load() {
 spirv::Handle Loader::read_preamble() {
   spirv::Handle at = module_.next(spirv::no_instruction);
   bool has_memory_model = false;
+  std::vector<Instruction> entry_points;
   for (bool more = true; more && at != spirv::no_instruction; at = more ? module_.next(at) : at) {
     const Instruction instruction = module_.at(at);
     const auto operands = instruction.operands;
@@ -87,6 +89,7 @@ spirv::Handle Loader::read_preamble() {
         break;
       }
       case OpEntryPoint:
+        entry_points.push_back(instruction);
         if (spv::ExecutionModel{operands[0]} != spv::ExecutionModel::GLCompute) break;
         if (spirv::literal_string(operands.subspan(2)) == "main") entry_point_ = operands[1];
         break;
@@ -116,6 +119,7 @@ spirv::Handle Loader::read_preamble() {
     }
   }
   require(has_memory_model, "it has no OpMemoryModel");
+  if (world_ != nullptr) choose_entry_point(entry_points);
   require(entry_point_ != 0, "it has no compute entry point named main");
   std::sort(glsl_sets_.begin(), glsl_sets_.end());
   std::sort(ignored_sets_.begin(), ignored_sets_.end());
@@ -146,6 +150,10 @@ void Loader::read_execution_modes() {
 }
 
 void Loader::read_local_size() {
+  if (world_ != nullptr && world_->stage != Stage::Compute) {
+    program_.local_size = {graphics_invocations, 1, 1};
+    return;
+  }
   std::array<std::uint64_t, 3> size{};
   for (const Instruction& mode : execution_modes_) {
     const spv::ExecutionMode which{mode.operands[1]};
@@ -191,6 +199,10 @@ void Loader::declare(const Instruction& instruction) {
     case OpTypePointer:
     case OpTypeForwardPointer:
     case OpTypeFunction: return types_.declare(instruction, 0);
+    case OpTypeSampler:
+    case OpTypeSampledImage:
+      if (world_ == nullptr) decline("{}", spirv::opcode_name(instruction.opcode));
+      return types_.declare(instruction, 0);
     case OpTypeArray: return types_.declare(instruction, constant_integer(instruction.operands[1]));
     case OpConstantTrue:
     case OpConstantFalse:
@@ -235,6 +247,7 @@ void Loader::declare_number(const Instruction& instruction) {
       require(given.size == bytes_in_memory(type.scalar), "its specialization has another size");
       bits = is_boolean ? static_cast<std::uint32_t>(given.bits) != 0 : given.bits;
     }
+    if (world_ != nullptr && id) world_->specializations.push_back({*id, type.scalar, bits});
   }
   const Scalar number = code_.constant(type.scalar, bits);
   define(instruction, {&number, 1});

@@ -34,6 +34,7 @@ void Loader::lower_functions() {
           "the entry point has parameters or a result");
   save_cells();
   code_.emit({.kind = StepKind::Call, .x = entry});
+  write_stage_outputs();
   code_.emit({.kind = StepKind::Return});
   program_.functions.push_back({0, 1});
   for (function_ = entry; function_ < callees_.size(); ++function_) lower_function();
@@ -115,6 +116,11 @@ void Loader::declare_phi(const Instruction& phi, std::uint32_t node) {
 void Loader::lower_block() {
   const Flow::Node& node = (*flow_)[node_];
   code_.begin_block(node.repeats);
+  if (world_ != nullptr) {
+    code_.set_source(node.label);
+    tell_world(WorldOp::Visit, {.x = static_cast<std::uint32_t>(world_->labels.size())});
+    world_->labels.push_back(module_.at(node.label).result);
+  }
   for (spirv::Handle at = module_.next(node.label); at != node.terminator; at = module_.next(at)) {
     if (at == node.merge) continue;
     code_.set_source(at);
@@ -131,7 +137,8 @@ void Loader::lower_instruction(const Instruction& instruction) {
     decline("opcode {} with these operands", static_cast<unsigned>(instruction.opcode));
   }
   if (lower_computation(instruction) || lower_memory(instruction) || lower_subgroup(instruction) ||
-      lower_image(instruction) || is_ignored(instruction)) {
+      (world_ != nullptr ? lower_world_image(instruction) || lower_fragment(instruction) : lower_image(instruction)) ||
+      is_ignored(instruction)) {
     return;
   }
   if (instruction.opcode == OpFunctionCall) return lower_call(instruction);
@@ -182,13 +189,18 @@ void Loader::lower_terminator(const Instruction& instruction) {
       return code_.emit({.kind = StepKind::Return});
     }
     case OpUnreachable: return code_.emit({.kind = StepKind::Unreachable});
-    default: reject("a compute shader cannot use it");
+    default:
+      require(world_ != nullptr && world_->stage == Stage::Fragment,
+              world_ != nullptr ? "only a fragment shader can use it" : "a compute shader cannot use it");
+      tell_world(WorldOp::Discard);
+      code_.emit({.kind = StepKind::Kill});
   }
 }
 
 void Loader::lower_switch(const Instruction& instruction) {
   const auto operands = instruction.operands;
   const Scalar selector = integer(operands[0]);
+  if (world_ != nullptr) observe({&selector, 1}, std::array{code_.constant(selector.type, 0)});
   const std::vector<std::uint32_t>& targets = flow_->successors(node_);
   const auto edge_to = [&](Id label) {
     const auto target = std::lower_bound(targets.begin(), targets.end(), flow_->node_of(label));

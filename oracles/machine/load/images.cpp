@@ -6,20 +6,6 @@ namespace {
 
 using enum spv::Op;
 
-spv::Dim dimension(const Type& image) { return spv::Dim{image.operands[1]}; }
-bool is_arrayed(const Type& image) { return image.operands[3] != 0; }
-
-// A cube's third coordinate counts faces, through all its layers.
-std::uint32_t coordinate_count(const Type& image) {
-  switch (dimension(image)) {
-    case spv::Dim::Dim1D:
-    case spv::Dim::Buffer: return is_arrayed(image) ? 2 : 1;
-    case spv::Dim::Dim2D:
-    case spv::Dim::Rect: return is_arrayed(image) ? 3 : 2;
-    default: return 3;
-  }
-}
-
 // The type in which a channel of a format that is not packed lies in memory.
 ScalarType stored_type(std::uint32_t width, ScalarType seen) {
   return width == 8 ? ScalarType::Int8 : width == 16 ? ScalarType::Int16 : seen;

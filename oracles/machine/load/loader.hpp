@@ -12,6 +12,7 @@
 #include "oracles/machine/load/texel_formats.hpp"
 #include "oracles/machine/load/types.hpp"
 #include "oracles/machine/machine.hpp"
+#include "oracles/machine/world/layout.hpp"
 
 namespace lockstep::machine {
 
@@ -19,7 +20,7 @@ namespace lockstep::machine {
 class Loader {
  public:
   Loader(const spirv::Module& module, const spirv::Interface& interface, const MachineOptions& options,
-         Program& program);
+         Program& program, WorldLayout* world);
 
   void load();
   [[nodiscard]] spirv::Handle current_instruction() const { return code_.source(); }
@@ -151,6 +152,36 @@ class Loader {
   void lower_image_size(const Instruction& instruction);
   void lower_texel_pointer(const Instruction& instruction);
 
+  // stages.cpp, for a World only
+  void choose_entry_point(std::span<const Instruction> entry_points);
+  std::uint32_t add_place(const Place& place);
+  void declare_world_resource(const Instruction& instruction, Pointer& pointer);
+  std::vector<Place> stage_places(Id variable, const Pointer& pointer);
+  void read_stage_input(Id variable, const Pointer& pointer);
+  void write_stage_outputs();
+  Scalar ask_world(WorldOp op, Step step, std::initializer_list<Scalar> operands = {});
+  void tell_world(WorldOp op, Step step = {}, std::initializer_list<Scalar> operands = {});
+  Scalar query(Scalar descriptor, Space space, std::uint32_t offset);
+  Scalar access_world(Step step, const Pointer& pointer, Scalar value, Scalar comparator);
+  void observe(Parts left, Parts right);
+  bool lower_fragment(const Instruction& instruction);
+  Scalar derivative(Scalar value, spv::Op opcode);
+  Scalar convert(Scalar value, ScalarType type);
+  void lower_interpolation(const Instruction& instruction);
+
+  // sampling.cpp, for a World only
+  struct Lookup;
+  bool lower_world_image(const Instruction& instruction);
+  const Type& image_type(Id image) const;
+  void add_operand(Lookup& lookup, std::uint32_t slot, Parts parts);
+  void add_image_operands(Lookup& lookup, std::span<const std::uint32_t> operands);
+  void add_coordinates(Lookup& lookup, const Instruction& instruction, std::uint32_t traits);
+  void lower_lookup(const Instruction& instruction, std::uint32_t traits);
+  Pointer world_texel(const Type& image, Scalar descriptor, Id coordinates, Scalar layer_of_detail);
+  Scalar as_stored(const Type& image, std::uint32_t channel, Scalar value);
+  void lower_world_texel_access(const Instruction& instruction);
+  void lower_world_image_size(const Instruction& instruction);
+
   // subgroups.cpp
   bool lower_subgroup(const Instruction& instruction);
   void lower_group_operation(const Instruction& instruction);
@@ -183,6 +214,7 @@ class Loader {
   const spirv::Interface& interface_;
   const MachineOptions& options_;
   Program& program_;
+  WorldLayout* world_;  // null for a Host
   Budget budget_;
   Decorations decorations_;
   Types types_;
@@ -192,6 +224,7 @@ class Loader {
   Id entry_point_ = 0;
   Id workgroup_size_ = 0;  // the constant that is decorated so
   std::vector<Instruction> execution_modes_;
+  std::vector<std::pair<Id, Pointer>> stage_outputs_;
   std::vector<Id> glsl_sets_;
   std::vector<Id> ignored_sets_;
 

@@ -43,6 +43,12 @@ bool Loader::lower_memory(const Instruction& instruction) {
       const Pointer from = pointer(operands[0]);
       require(from.pointee == instruction.type, "the result type is not the pointee");
       read(from);
+      // Demotion changes this one input.
+      if (from.storage == Storage::Input && world_ != nullptr && result_.size() == 1 &&
+          decorations_.find(operands[0], spv::Decoration::BuiltIn) ==
+              static_cast<std::uint32_t>(spv::BuiltIn::HelperInvocation)) {
+        result_[0] = ask_world(WorldOp::IsHelper, {});
+      }
       define(instruction, result_);
       break;
     }
@@ -178,6 +184,9 @@ Scalar Loader::access(Step step, const Pointer& pointer, std::uint64_t offset, S
   step.physical = pointer.storage == Storage::PhysicalStorageBuffer;
   step.y = static_cast<std::uint32_t>(std::min<std::uint64_t>(offset, nowhere));
   step.kernel.cause = "uninitialised memory";
+  if (world_ != nullptr && (has_explicit_layout(pointer.storage) || pointer.storage == Storage::Image)) {
+    return access_world(step, pointer, value, comparator);
+  }
   Scalar region = pointer.region;
   if (const std::uint64_t* known = step.physical ? nullptr : code_.constant_bits(region)) {
     step.x = static_cast<std::uint32_t>(*known);
@@ -199,8 +208,8 @@ void Loader::read(const Pointer& pointer) {
   if (pointer.cell) {
     for (std::uint32_t i = 0; i < types_[pointer.pointee].parts; ++i) result_.push_back(read_cell(*pointer.cell + i));
   } else if (pointer.storage == Storage::UniformConstant) {
-    if (!types_[pointer.pointee].is(OpTypeImage)) decline("a load of a whole array of images");
-    result_.push_back(pointer.region);
+    if (types_[pointer.pointee].is_array()) decline("a load of a whole array of images");
+    result_.insert(result_.end(), types_[pointer.pointee].is(OpTypeSampledImage) ? 2 : 1, pointer.region);
   } else {
     for (const Leaf& leaf : types_.leaves(pointer.pointee, pointer.layout, has_explicit_layout(pointer.storage))) {
       result_.push_back(access({.kind = StepKind::Load, .type = leaf.type}, pointer, leaf.offset));
@@ -230,7 +239,8 @@ void Loader::lower_array_length(const Instruction& instruction) {
   require(types_[member.type].is(OpTypeRuntimeArray), "the member is not a runtime array");
   const Scalar start = code_.word(static_cast<std::uint32_t>(Types::offset(member, true)));
   const Scalar stride = code_.word(types_.stride(types_[member.type], {}, true));
-  const Scalar size = code_.extent(block.region, Region::size_extent);
+  const Scalar size =
+      world_ != nullptr ? query(block.region, Space::BufferSize, 0) : code_.extent(block.region, Region::size_extent);
   const Scalar end = compute(OpExtInst, ScalarType::Int32, {size, start}, GLSLstd450UMax);
   const Scalar length = compute(OpUDiv, ScalarType::Int32, {compute(OpISub, ScalarType::Int32, {end, start}), stride});
   define(instruction, {&length, 1});

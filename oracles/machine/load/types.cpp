@@ -70,6 +70,11 @@ void Types::declare(const Instruction& instruction, std::uint64_t length) {
       type.element = type.operands[0];
       set_scalars(type, ScalarType::Int32, 1);  // its region
       break;
+    case OpTypeSampler: set_scalars(type, ScalarType::Int32, 1); break;
+    case OpTypeSampledImage:
+      type.element = type.operands[0];
+      set_scalars(type, ScalarType::Int32, 2);  // the image and the sampler
+      break;
     case OpTypeFunction:
       type.element = type.operands[0];
       type.is_sized = false;

@@ -95,6 +95,21 @@ constexpr bool has_explicit_layout(spv::StorageClass storage) {
          storage == spv::StorageClass::PushConstant || storage == spv::StorageClass::PhysicalStorageBuffer;
 }
 
+inline spv::Dim dimension(const Type& image) { return spv::Dim{image.operands[1]}; }
+inline bool is_arrayed(const Type& image) { return image.operands[3] != 0; }
+
+// A cube's third coordinate counts faces, through all its layers.
+inline std::uint32_t coordinate_count(const Type& image) {
+  switch (dimension(image)) {
+    case spv::Dim::Dim1D:
+    case spv::Dim::Buffer: return is_arrayed(image) ? 2 : 1;
+    case spv::Dim::Dim2D:
+    case spv::Dim::SubpassData:
+    case spv::Dim::Rect: return is_arrayed(image) ? 3 : 2;
+    default: return 3;
+  }
+}
+
 // One scalar of a type, and where it lies in memory.
 struct Leaf {
   ScalarType type;

@@ -166,6 +166,9 @@ void Loader::lower_arithmetic(const Instruction& instruction, std::uint32_t glsl
     }
   }
   if (const Status status = arithmetic_->lower(lowered, result_); !status) throw Refusal{status.error()};
+  if (world_ != nullptr && instruction.opcode >= OpIEqual && instruction.opcode <= OpFUnordGreaterThanEqual) {
+    observe(operands_[0].parts, operands_[1].parts);
+  }
   define(instruction, result_);
 }
 
@@ -179,6 +182,9 @@ void Loader::lower_extended(const Instruction& instruction) {
     decline("instruction {} of {}", number, spirv::literal_string(import.operands));
   }
   if (!instruction.understood) decline("instruction {} of GLSL.std.450", number);
+  if (world_ != nullptr && number >= GLSLstd450InterpolateAtCentroid && number <= GLSLstd450InterpolateAtOffset) {
+    return lower_interpolation(instruction);
+  }
   if (number == GLSLstd450Modf) return lower_with_pointer_result(instruction, GLSLstd450ModfStruct);
   if (number == GLSLstd450Frexp) return lower_with_pointer_result(instruction, GLSLstd450FrexpStruct);
   lower_arithmetic(instruction, number, instruction.operands.subspan(2));

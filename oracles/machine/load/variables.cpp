@@ -12,7 +12,6 @@ using enum spv::Op;
 using Storage = spv::StorageClass;
 
 constexpr std::uint64_t most_cells = 256;
-constexpr std::uint32_t most_descriptors = 65536;
 
 bool is_access_chain(spv::Op opcode) { return opcode == OpAccessChain || opcode == OpInBoundsAccessChain; }
 
@@ -59,7 +58,17 @@ void Loader::declare_variable(const Instruction& instruction) {
   require((type.storage == Storage::Function) == (function_ != 0), "its storage class does not suit its place");
   require(node_ == 0, "it is not in the function's first block");
   Pointer made{.pointee = type.element, .storage = type.storage, .offset = code_.word(0)};
+  const bool is_resource = type.storage == Storage::UniformConstant || has_explicit_layout(type.storage);
+  if (world_ != nullptr && is_resource) {
+    declare_world_resource(instruction, made);
+    return define(instruction, made);
+  }
   switch (type.storage) {
+    case Storage::Output:
+      if (world_ == nullptr) decline("storage class {}", instruction.operands[0]);
+      declare_owned_variable(instruction, made);
+      stage_outputs_.emplace_back(instruction.result, made);
+      break;
     case Storage::Function:
     case Storage::Private:
     case Storage::Input:
@@ -90,7 +99,9 @@ void Loader::declare_owned_variable(const Instruction& instruction, Pointer& poi
   const bool is_zeroed = module_.definition(initializer).opcode == OpConstantNull && !type.is(OpTypePointer);
   require(!is_shared || initializer == 0 || is_zeroed, "workgroup memory can only be initialised to null");
 
-  if (is_input) {
+  if (is_input && world_ != nullptr) {
+    read_stage_input(instruction.result, pointer);
+  } else if (is_input) {
     read_built_in(instruction.result, pointer.pointee);
   } else if (initializer != 0 && (in_cells || !is_zeroed)) {
     const Parts given = parts(initializer);

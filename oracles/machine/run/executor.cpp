@@ -10,7 +10,6 @@ namespace lockstep::machine {
 namespace {
 
 constexpr std::uint64_t most_register_bytes = 1ULL << 31;
-constexpr std::uint64_t most_fuel = 0xf0000000;  // the race clock ticks at most once for two units
 
 bool same_sizes(const spirv::Buffers& first, const spirv::Buffers& second) {
   return std::equal(first.begin(), first.end(), second.begin(), second.end(),
@@ -31,6 +30,22 @@ RunResult Executor::run(const Program& program, const spirv::Module& module, con
     return {stop.status, explain(stop, module)};
   }
   return {RunStatus::Finished, {}, std::move(inputs), most_turns_};
+}
+
+Status Executor::prepare_alone(const Program& program, const spirv::Interface& interface) {
+  program_ = &program;
+  reports_.begin(true);
+  return prepare(interface, {spirv::Buffers{}});
+}
+
+void Executor::run_alone(const std::array<std::uint32_t, 3>& groups, const std::array<std::uint32_t, 3>& group,
+                         std::uint64_t fuel, Outside& outside) {
+  launch_.groups = groups;
+  launch_.group = group;
+  fuel_ = std::min(fuel, most_fuel);
+  outside_ = &outside;
+  races().begin_dispatch();
+  run_workgroup();
 }
 
 RunResult Executor::refused(const Error& error) {
@@ -91,6 +106,9 @@ void Executor::run_workgroup() {
       case StepKind::Atomic: memory_.atomic(step); break;
       case StepKind::Reset: memory_.reset(step); break;
       case StepKind::Barrier: barrier(step); break;
+      case StepKind::WorldValue:
+      case StepKind::WorldAction: outside_->run(step); break;
+      case StepKind::Kill: next = kill(); break;
       case StepKind::Call: next = call(step); break;
       case StepKind::Jump:
       case StepKind::Branch:
@@ -145,6 +163,14 @@ const Step* Executor::resume() {
   return next;
 }
 
+// A call that no lane returns from ends its caller's block too.
+const Step* Executor::kill() {
+  for (Frame& frame : frames_) frame.lanes -= registers_.active();
+  const Step* next = resume();
+  while (next != nullptr && registers_.active().empty()) next = resume();
+  return next;
+}
+
 void Executor::take_edge(std::uint32_t index, const LaneSet& lanes) {
   if (lanes.empty()) return;
   const Edge& edge = program_->edges[index];
@@ -161,7 +187,7 @@ void Executor::take_edge(std::uint32_t index, const LaneSet& lanes) {
 
 void Executor::branch(const Step& step) {
   if (step.kind == StepKind::Jump) return take_edge(step.x, registers_.active());
-  require_defined(registers_, step, step.operands[0], "branches on an undefined value");
+  reports_.require_defined(registers_, step, step.operands[0], "branches on an undefined value");
   if (step.kind == StepKind::Switch) return choose_cases(step);
   const LaneSet taken = registers_.lanes_where(step.operands[0]);
   const LaneSet others = registers_.active() - taken;

@@ -11,6 +11,13 @@
 
 namespace lockstep::machine {
 
+// Runs the steps that reach a World.
+class Outside {
+ public:
+  virtual ~Outside() = default;
+  virtual void run(const Step& step) = 0;
+};
+
 // The state of a run. It keeps its storage from one program to the next.
 class Executor {
  public:
@@ -21,6 +28,18 @@ class Executor {
                 std::vector<spirv::Buffers> inputs);
 
   static RunResult refused(const Error& error);
+
+  // A run of one workgroup that has no buffers, and goes on after what reports it can. It may throw a Stop.
+  Status prepare_alone(const Program& program, const spirv::Interface& interface);
+  void run_alone(const std::array<std::uint32_t, 3>& groups, const std::array<std::uint32_t, 3>& group,
+                 std::uint64_t fuel, Outside& outside);
+  Registers& registers() { return registers_; }
+  Reports& reports() { return reports_; }
+  Races& races() { return memory_.races(); }
+  [[nodiscard]] std::uint64_t fuel_left() const { return fuel_; }
+  [[nodiscard]] std::string explain(const Stop& stop, const spirv::Module& module) const;
+
+  static constexpr std::uint64_t most_fuel = 0xf0000000;  // the race clock ticks at most once for two units
 
  private:
   struct Frame {
@@ -36,19 +55,21 @@ class Executor {
   const Step* enter(std::uint32_t block);
   const Step* call(const Step& step);
   const Step* resume();
+  const Step* kill();
   void take_edge(std::uint32_t index, const LaneSet& lanes);
   void branch(const Step& step);
   void choose_cases(const Step& step);
   void barrier(const Step& step);
   void built_in(const Step& step);
   void extent(const Step& step);
-  [[nodiscard]] std::string explain(const Stop& stop, const spirv::Module& module) const;
 
   MachineOptions options_;
   const Program* program_ = nullptr;
   Launch launch_;
   Registers registers_;
-  Memory memory_{registers_};
+  Reports reports_;
+  Memory memory_{registers_, reports_};
+  Outside* outside_ = nullptr;
   std::uint64_t fuel_ = 0;
   std::uint64_t turns_ = 0;  // back edges taken in this workgroup
   std::uint64_t most_turns_ = 0;

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <type_traits>
 
-#include "oracles/machine/run/stop.hpp"
 #include "oracles/machine/run/subgroups.hpp"
 
 namespace lockstep::machine {
@@ -153,42 +152,45 @@ std::string Memory::name(const View& view) const {
   return fmt::format("set {}, binding {}, element {}", binding.set, binding.binding, binding.element);
 }
 
-// Returns only if the access is harmless. Vulkan always drops a write outside an image.
+// Reports the access unless it is harmless. Vulkan always drops a write outside an image.
 void Memory::miss(const Step& step, std::uint32_t lane, const View& view, std::uint64_t offset, bool writes) const {
-  const auto stop = [&](std::string what) {
-    return Stop{RunStatus::Undefined, "out-of-bounds", std::move(what), &step, lane};
+  if (reports_.has("out-of-bounds")) return;
+  const auto report = [&](std::string what) {
+    reports_.raise({RunStatus::Undefined, "out-of-bounds", std::move(what), &step, lane});
   };
   const char* action = writes ? "writes" : "reads";
   const auto index = static_cast<std::size_t>(&view - views_.data());
   const std::uint32_t bytes = bytes_in_memory(step.type);
   if (index == program_->regions.size()) {
-    if (!step.physical) throw stop(fmt::format("{} through an index that is outside its array", action));
-    throw stop(fmt::format("{} address {:#x}, which is in no buffer or came from an index outside its array", action,
-                           registers_.wide(step.operands[0])[lane]));
+    if (!step.physical) return report(fmt::format("{} through an index that is outside its array", action));
+    return report(fmt::format("{} address {:#x}, which is in no buffer or came from an index outside its array", action,
+                              registers_.wide(step.operands[0])[lane]));
   }
   const RegionKind kind = step.physical ? RegionKind::Invocation : program_->regions[index].kind;
   if (kind == RegionKind::Unbound) {
     throw Stop{RunStatus::Rejected, nullptr, fmt::format("uses {}, to which no descriptor is bound", name(view)), &step,
                lane};
   }
-  if (writes && !view.writable && view.size != 0) throw stop(fmt::format("writes {}, which is read-only", name(view)));
+  if (writes && !view.writable && view.size != 0)
+    return report(fmt::format("writes {}, which is read-only", name(view)));
   if (holds(view.size, offset, bytes)) {
-    throw stop(fmt::format("{} {} bytes at the misaligned offset {} of {}", action, bytes, offset, name(view)));
+    return report(fmt::format("{} {} bytes at the misaligned offset {} of {}", action, bytes, offset, name(view)));
   }
   if (kind == RegionKind::Image && step.kind == StepKind::Store) return;
   if (interface_->robust_buffers && (kind == RegionKind::Buffer || kind == RegionKind::Image)) return;
-  if (kind == RegionKind::Image) throw stop(fmt::format("{} a texel outside the image at {}", action, name(view)));
+  if (kind == RegionKind::Image) return report(fmt::format("{} a texel outside the image at {}", action, name(view)));
   if (!step.physical && offset >= nowhere) {
-    throw stop(fmt::format("{} {} through an index that is outside its array", action, name(view)));
+    return report(fmt::format("{} {} through an index that is outside its array", action, name(view)));
   }
-  throw stop(fmt::format("{} {} bytes at offset {} of {}, which has {}", action, bytes, offset, name(view), view.size));
+  return report(
+      fmt::format("{} {} bytes at offset {} of {}, which has {}", action, bytes, offset, name(view), view.size));
 }
 
 // Every access to memory finds its place here.
 template <class Visit>
 void Memory::for_each_place(const Step& step, std::uint32_t bytes, bool writes, Visit visit) {
-  require_defined(registers_, step, step.operands[0], "uses an undefined address");
-  require_defined(registers_, step, step.operands[1], "uses an undefined address");
+  reports_.require_defined(registers_, step, step.operands[0], "uses an undefined address");
+  reports_.require_defined(registers_, step, step.operands[1], "uses an undefined address");
   const std::uint64_t none = program_->regions.size();
   const auto reach = [&](std::uint32_t lane, View& view, std::uint64_t offset) {
     const bool lands = offset + bytes <= view.size && (offset & (bytes - 1)) == 0 && (!writes || view.writable);
@@ -221,13 +223,15 @@ inline void Memory::note(const Step& step, std::uint32_t lane, const Place& plac
 
 void Memory::report_race(const Step& step, std::uint32_t lane, const Place& place, Access access) const {
   const Races::Conflict& conflict = races_.conflict();
-  throw Stop{.kind = "race",
-             .what = fmt::format("{} offset {} of {} with no barrier since invocation {}{} {} it", verb(access),
-                                 place.offset, name(*place.view), conflict.record.lane,
-                                 conflict.in_earlier_workgroup ? " of another workgroup" : "", verb(conflict.access)),
-             .step = &step,
-             .lane = lane,
-             .rival = conflict.record.source};
+  if (reports_.has("race")) return;
+  reports_.raise(
+      {.kind = "race",
+       .what = fmt::format("{} offset {} of {} with no barrier since invocation {}{} {} it", verb(access), place.offset,
+                           name(*place.view), conflict.record.lane,
+                           conflict.in_earlier_workgroup ? " of another workgroup" : "", verb(conflict.access)),
+       .step = &step,
+       .lane = lane,
+       .rival = conflict.record.source});
 }
 
 // Null if the bytes are defined.
@@ -267,6 +271,9 @@ void Memory::load_as(const Step& step) {
         undefined.add(lane);
         origin = origin != nullptr ? origin : cause;
       }
+    } else if (reports_.goes_on()) {
+      undefined.add(lane);
+      origin = &step;
     }
     result[lane] = value;
   });

@@ -6,14 +6,15 @@
 
 #include "oracles/machine/run/races.hpp"
 #include "oracles/machine/run/registers.hpp"
+#include "oracles/machine/run/stop.hpp"
 #include "recompiler/spirv/interface.hpp"
 
 namespace lockstep::machine {
 
-// All that a dispatch reaches through pointers. A finding throws a Stop.
+// All that a dispatch reaches through pointers. Findings go to the Reports.
 class Memory {
  public:
-  explicit Memory(Registers& registers) : registers_(registers) {}
+  Memory(Registers& registers, Reports& reports) : registers_(registers), reports_(reports) {}
 
   // Both arguments must outlive the dispatches. `buffers` gives only sizes.
   Status prepare(const Program& program, const spirv::Interface& interface, const spirv::Buffers& buffers,
@@ -27,6 +28,7 @@ class Memory {
   void atomic(const Step& step);
   void reset(const Step& step);
   void barrier(const Step& step) { races_.barrier(step, registers_.active()); }
+  Races& races() { return races_; }
 
  private:
   enum class Mark : std::uint8_t { Defined, Uninitialised, Undefined };
@@ -60,7 +62,7 @@ class Memory {
   void miss(const Step& step, std::uint32_t lane, const View& view, std::uint64_t offset, bool writes) const;
   void note(const Step& step, std::uint32_t lane, const Place& place, std::uint32_t bytes, Access access,
             bool changes_nothing = false);
-  [[noreturn]] void report_race(const Step& step, std::uint32_t lane, const Place& place, Access access) const;
+  void report_race(const Step& step, std::uint32_t lane, const Place& place, Access access) const;
   [[nodiscard]] std::string name(const View& view) const;
   static const Step* origin_at(const Step& step, const View& view, std::uint64_t at, std::uint32_t bytes);
   static void carry_mark(const Step& step, std::uint32_t lane, View& view, std::uint64_t at, std::uint32_t bytes,
@@ -71,6 +73,7 @@ class Memory {
   void store_as(const Step& step);
 
   Registers& registers_;
+  Reports& reports_;
   const Program* program_ = nullptr;
   const spirv::Interface* interface_ = nullptr;
   Races races_;

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "gpu_exec/host.hpp"
 #include "oracles/machine/run/registers.hpp"
@@ -19,11 +22,34 @@ struct Stop {
   spirv::Handle rival = spirv::no_instruction;  // in a race
 };
 
-inline void require_defined(const Registers& registers, const Step& step, Register r, const char* otherwise) {
-  if (registers.origin(r) == nullptr) return;
-  const LaneSet lanes = registers.undefined_lanes(r);
-  if (lanes.empty()) return;
-  throw Stop{RunStatus::Undefined, "undefined-value", otherwise, &step, lanes.first(), registers.origin(r)};
-}
+// Takes the reports that a run could go on from. A Host stops at the first. A Shader keeps the first of each kind.
+class Reports {
+ public:
+  void begin(bool goes_on) {
+    goes_on_ = goes_on;
+    kept_.clear();
+  }
+  [[nodiscard]] bool goes_on() const { return goes_on_; }
+  [[nodiscard]] const std::vector<Stop>& kept() const { return kept_; }
+  [[nodiscard]] bool has(std::string_view kind) const {
+    return std::any_of(kept_.begin(), kept_.end(), [&](const Stop& stop) { return stop.kind == kind; });
+  }
+
+  void raise(const Stop& stop) {
+    if (!goes_on_) throw stop;
+    if (!has(stop.kind)) kept_.push_back(stop);
+  }
+
+  void require_defined(const Registers& registers, const Step& step, Register r, const char* otherwise) {
+    if (registers.origin(r) == nullptr) return;
+    const LaneSet lanes = registers.undefined_lanes(r);
+    if (lanes.empty()) return;
+    raise({RunStatus::Undefined, "undefined-value", otherwise, &step, lanes.first(), registers.origin(r)});
+  }
+
+ private:
+  bool goes_on_ = false;
+  std::vector<Stop> kept_;
+};
 
 }  // namespace lockstep::machine
