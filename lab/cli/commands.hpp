@@ -11,6 +11,7 @@ Command check_command(const std::string& program);
 Command rows_command();
 Command compile_command();
 Command opt_command();
+Command equiv_command(const std::string& program);
 Command generate_command();
 Command devices_command();
 Command doctor_command();

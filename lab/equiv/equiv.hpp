@@ -15,9 +15,10 @@ struct FloatTolerance {
   bool nan_payloads = false;
   bool zero_signs = false;
   std::uint32_t ulps = 0;
+  bool integer_words = false;  // 32-bit integers count as floats too, for modules that store floats as their bits
 };
 
-// Reads "exact", or a list such as "nan,zero,ulp=4".
+// Reads "exact", or a list such as "nan,zero,ulp=4,words".
 Result<FloatTolerance> parse_float_tolerance(std::string_view text);
 std::string to_string(const FloatTolerance& tolerance);
 
@@ -27,6 +28,7 @@ struct Options {
   // Scales the limits on inputs and on executed instructions. Work is counted, never timed, so a seed fixes the
   // verdict.
   std::uint32_t effort = 1;
+  std::uint32_t subgroup_size = 32;
 };
 
 enum class Verdict : std::uint8_t { Equivalent, Different, Undecided };
