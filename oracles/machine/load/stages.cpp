@@ -93,12 +93,16 @@ void Loader::declare_world_resource(const Instruction& instruction, Pointer& poi
     require(set && binding, "it lacks a DescriptorSet or a Binding");
     place = {pointer.storage == Storage::UniformConstant ? Space::Texel : Space::Buffer, *set, *binding};
   }
+  const Type& type = types_[pointer.pointee];
+  const Type& resource = is_descriptor_array(pointer) ? types_[type.element] : type;
+  require(pointer.storage != Storage::UniformConstant || resource.is(OpTypeImage) || resource.is(OpTypeSampler) ||
+              resource.is(OpTypeSampledImage),
+          "it is neither an image nor a sampler");
   const std::uint32_t number = add_place(place);
   if (number >= nowhere / most_descriptors) decline("this many resources and inputs");
   pointer.region = code_.word(number * most_descriptors);
   if (!is_descriptor_array(pointer)) return;
-  const std::uint32_t count = types_[pointer.pointee].count;
-  pointer.offset = code_.word(count == 0 ? most_descriptors : std::min(count, most_descriptors));
+  pointer.offset = code_.word(type.count == 0 ? most_descriptors : std::min(type.count, most_descriptors));
 }
 
 // One for each scalar of an input or output, by Vulkan's "Location Assignment".
@@ -219,8 +223,6 @@ bool Loader::lower_fragment(const Instruction& instruction) {
   switch (instruction.opcode) {
     case OpDemoteToHelperInvocation: tell_world(WorldOp::Discard); return true;
     case OpIsHelperInvocationEXT: result_.push_back(ask_world(WorldOp::IsHelper, {})); break;
-    case OpBeginInvocationInterlockEXT:
-    case OpEndInvocationInterlockEXT: return true;
     default:
       if (instruction.opcode < OpDPdx || instruction.opcode > OpFwidthCoarse) return false;
       for (const Scalar part : parts(instruction.operands[0], instruction.type)) {

@@ -108,6 +108,10 @@ std::uint64_t plausible_value(std::uint64_t seed, const Place& place, ScalarType
   }
   if (type == ScalarType::Bool) return own & 1;
   if (type == ScalarType::Int64 && own % 4 != 0) return (own >> 40) << 12;  // most likely an address
+  // Recompiled code loads its floats as integers.
+  if (type == ScalarType::Int32 && is_memory(place.space) && (mood >> 24) % 4 == 0 && own % 2 == 0) {
+    return plausible_value(seed, place, ScalarType::Float32);
+  }
   constexpr std::uint64_t bounds[] = {2, 3, 4, 8, 16, 64, 256, 4096};
   return (own >> 8) % bounds[(mood >> 16) % std::size(bounds)];
 }
