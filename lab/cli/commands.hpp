@@ -12,6 +12,7 @@ Command rows_command();
 Command compile_command();
 Command opt_command();
 Command equiv_command(const std::string& program);
+Command compare_command();
 Command generate_command();
 Command devices_command();
 Command doctor_command();
