@@ -130,14 +130,17 @@ std::string Evidence::blocks_not_run() const {
       if (!blocks_[side][label].differs || blocks_[side][label].run) continue;
       labels.push_back(labels.size() < listed_blocks ? fmt::format("%{}", label) : "...");
     }
-    if (!labels.empty()) lines.push_back(fmt::format("not run in {}: {}", side == 0 ? 'A' : 'B', fmt::join(labels, " ")));
+    if (!labels.empty())
+      lines.push_back(fmt::format("not run in {}: {}", side == 0 ? 'A' : 'B', fmt::join(labels, " ")));
   }
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
 std::string Evidence::testing() const {
-  return fmt::format("{} input{} ran {} of {} blocks, and {} of the {} that differ", inputs_, inputs_ == 1 ? "" : "s",
-                     coverage_.blocks_run, coverage_.blocks, coverage_.differing_blocks_run,
+  const std::string all = fmt::format("{} input{} ran {} of {} blocks", inputs_, inputs_ == 1 ? "" : "s",
+                                      coverage_.blocks_run, coverage_.blocks);
+  if (coverage_.differing_blocks == 0) return all + ", none of which computes anything new";
+  return fmt::format("{}, and {} of the {} that differ", all, coverage_.differing_blocks_run,
                      coverage_.differing_blocks);
 }
 
@@ -151,7 +154,8 @@ Report Evidence::report() const {
   } else if (!gaps_.empty()) {
     report.summary = gaps_[0].summary + (inputs_ == 0 ? "" : fmt::format(" ({})", testing()));
     report.detail = gaps_[0].detail;
-    for (const Gap& gap : std::span{gaps_}.subspan(1)) report.detail += fmt::format("\n{}\n{}", gap.summary, gap.detail);
+    for (const Gap& gap : std::span{gaps_}.subspan(1))
+      report.detail += fmt::format("\n{}\n{}", gap.summary, gap.detail);
   } else if (coverage_.differing_blocks_run < coverage_.differing_blocks) {
     report.summary = fmt::format("no difference showed, but some code that differs never ran ({})", testing());
     report.detail = blocks_not_run();

@@ -126,7 +126,8 @@ class Search {
     Runs runs = pair.run(world, fuel);
     charge(runs);
     // Only more fuel tells a slow module from one that hangs.
-    if (is_out_of_fuel(runs[0]) != is_out_of_fuel(runs[1]) && second_chances_ != 0) {
+    const bool is_defined = runs[0].doubts.empty() && runs[1].doubts.empty();
+    if (is_out_of_fuel(runs[0]) != is_out_of_fuel(runs[1]) && is_defined && second_chances_ != 0) {
       --second_chances_;
       const std::size_t slow = is_out_of_fuel(runs[0]) ? 0 : 1;
       fuel = std::min(std::max(hang_ratio * runs[1 - slow].fuel_used, 16 * fuel), most_fuel);
@@ -189,7 +190,8 @@ class Search {
         constant.bits = bits_of(static_cast<double>(below(40)) / 16, constant.type);
       } else {
         // They often size arrays and workgroups, so most stay small.
-        constant.bits = settings_tried_ < 5 && below(4) != 0 ? settings_tried_ : values_.constant(random_, constant.type);
+        constant.bits =
+            settings_tried_ < 5 && below(4) != 0 ? settings_tried_ : values_.constant(random_, constant.type);
         if (constant.bits > 256 && below(2) == 0) constant.bits = below(8);
       }
       constants.push_back(constant);
@@ -258,7 +260,8 @@ class Search {
     TrialPointer trial = try_input(choose_kept().input);
     if (!trial || trial->runs[side].comparisons.empty()) return;
     const bool wants_equalities = several_++ % 2 == 0;
-    const std::uint32_t invocation = trial->runs[side].comparisons[below(trial->runs[side].comparisons.size())].invocation;
+    const std::uint32_t invocation =
+        trial->runs[side].comparisons[below(trial->runs[side].comparisons.size())].invocation;
     for (int step = 0; step < 4; ++step) {
       const std::vector<Comparison>& comparisons = trial->runs[side].comparisons;
       std::optional<Goal> goal;
@@ -297,12 +300,13 @@ class Search {
   std::uint64_t settings_tried_ = 0;
   std::uint64_t ended_ = 0;  // since the fuel last rose
   std::uint64_t starved_ = 0;
-  std::uint64_t second_chances_ = 2;
+  std::uint64_t second_chances_ = 3;
 };
 
 }  // namespace
 
-void search(const Modules& modules, ModulePair loaded, std::uint64_t words, const Options& options, Evidence& evidence) {
+void search(const Modules& modules, ModulePair loaded, std::uint64_t words, const Options& options,
+            Evidence& evidence) {
   Search{modules, std::move(loaded), words, options, evidence}.run();
 }
 

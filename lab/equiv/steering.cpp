@@ -46,16 +46,20 @@ struct Variable {
   Word word;
   ScalarType type = ScalarType::Int32;
   std::uint64_t bits = 0;
+  bool fills_quad = false;
 
   void set(std::uint64_t value, Input& input) const {
     if (word.place.space == Space::ImageExtent) value = std::clamp<std::uint64_t>(value, 1, largest_image_side);
-    Word half = word;
-    half.bits = static_cast<std::uint32_t>(value);
-    input.changes.push_back(half);
-    if (!machine::is_wide(type)) return;
-    half.place.offset += 4;
-    half.bits = static_cast<std::uint32_t>(value >> 32);
-    input.changes.push_back(half);
+    for (std::uint32_t lane = 0; lane < (fills_quad ? 4 : 1); ++lane) {
+      Word half = word;
+      half.place.element ^= lane;
+      half.bits = static_cast<std::uint32_t>(value);
+      input.changes.push_back(half);
+      if (!machine::is_wide(type)) continue;
+      half.place.offset += 4;
+      half.bits = static_cast<std::uint32_t>(value >> 32);
+      input.changes.push_back(half);
+    }
   }
 
   // Small, so that other branches go as before.
@@ -97,9 +101,13 @@ class Steering {
     if (origin_.opcode == spv::Op::OpSwitch) origin_.right = goal.case_value;
     const std::span earlier = std::span{start.runs[side_].comparisons}.first(goal.index);
     occurrence_ = std::ranges::count_if(earlier, [&](const Comparison& c) { return same_site(c, origin_); });
+    // A quad that moves as one keeps its samples defined; a lane that moves alone changes derivatives.
+    const bool moves_quad = random.next() % 4 != 0;
     std::erase_if(variables_, [&](const Variable& variable) {
-      return variable.word.place.space == Space::Input && variable.word.place.element / 4 != origin_.invocation / 4;
+      const machine::Place& place = variable.word.place;
+      return place.space == Space::Input && (place.element ^ origin_.invocation) >= (moves_quad ? 1U : 4U);
     });
+    for (Variable& variable : variables_) variable.fills_quad = moves_quad && variable.word.place.space == Space::Input;
     for (std::size_t i = variables_.size(); i > 1; --i) std::swap(variables_[i - 1], variables_[random.next() % i]);
   }
 

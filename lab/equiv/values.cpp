@@ -19,6 +19,7 @@ enum class Style : std::uint8_t {
   Unit,       // floats in [0, 1): colours, weights, texture coordinates
   Signed,     // floats in (-1, 1): directions
   Scaled,     // one magnitude for each variable, from tiny to huge
+  Sizes,      // counts that fill whole workgroups, so that every invocation reaches a barrier
   Zeros,      // of both signs
   Few,        // so that values are often equal
   Constants,  // of the modules
@@ -32,10 +33,22 @@ struct Blend {
   std::uint32_t sixteenths;
 };
 constexpr std::array<Blend, Values::styles> blends{{
-    {Style::Plausible, 16}, {Style::Unit, 16}, {Style::Signed, 16}, {Style::Scaled, 16},
-    {Style::Plausible, 16}, {Style::Few, 16}, {Style::Constants, 16}, {Style::Scaled, 4},
-    {Style::Unit, 16}, {Style::Constants, 3}, {Style::Zeros, 16}, {Style::Zeros, 6},
-    {Style::Edges, 1}, {Style::Edges, 16}, {Style::Bits, 3}, {Style::Bits, 16},
+    {Style::Plausible, 16},
+    {Style::Unit, 16},
+    {Style::Signed, 16},
+    {Style::Scaled, 16},
+    {Style::Sizes, 16},
+    {Style::Few, 16},
+    {Style::Constants, 16},
+    {Style::Scaled, 4},
+    {Style::Unit, 16},
+    {Style::Constants, 3},
+    {Style::Zeros, 16},
+    {Style::Zeros, 6},
+    {Style::Edges, 1},
+    {Style::Edges, 16},
+    {Style::Bits, 3},
+    {Style::Bits, 16},
 }};
 
 template <class List>
@@ -89,10 +102,22 @@ std::uint64_t float_edge(Random& random, ScalarType type) {
   const std::uint64_t payload = random.next() % (least_normal / 2 - 1) + 1;
   const std::uint64_t one = bits_of(1, type);
   const std::array<std::uint64_t, 16> magnitudes{
-      0, 0, 1, least_normal - 1, least_normal, infinity - 1, infinity, infinity | least_normal / 2,
-      infinity | least_normal / 2 | payload, infinity | payload, one, one - 1, one + 1,
+      0,
+      0,
+      1,
+      least_normal - 1,
+      least_normal,
+      infinity - 1,
+      infinity,
+      infinity | least_normal / 2,
+      infinity | least_normal / 2 | payload,
+      infinity | payload,
+      one,
+      one - 1,
+      one + 1,
       bits_of(static_cast<double>(random.next() % 4) + 0.5, type),
-      bits_of(std::ldexp(1, pick(random, std::array{8, 16, 23, 24, 31, 32})), type) - random.next() % 2, payload};
+      bits_of(std::ldexp(1, pick(random, std::array{8, 16, 23, 24, 31, 32})), type) - random.next() % 2,
+      payload};
   return pick(random, magnitudes) | any_sign(random, type);
 }
 
@@ -126,7 +151,9 @@ std::uint64_t scaled(Random& random, std::uint64_t key, ScalarType type) {
 
 }  // namespace
 
-bool holds_data(Space space) { return machine::is_memory(space) || space == Space::Input || space == Space::ImageColour; }
+bool holds_data(Space space) {
+  return machine::is_memory(space) || space == Space::Input || space == Space::ImageColour;
+}
 
 Values::Values(const spirv::Module& a, const spirv::Module& b) {
   const Constants of_a = constants_of(a);
@@ -144,15 +171,21 @@ std::uint64_t Values::constant(Random& random, ScalarType type) const {
   const ScalarType source = is_word && random.next() % 8 == 0 ? twin : type;
   const Pool& pool = pools_[static_cast<std::size_t>(source)];
   if (pool.all.empty()) return few(random, type) & all_bits(type);
-  const std::uint64_t bits = pick(random, !pool.one_sided.empty() && random.next() % 2 == 0 ? pool.one_sided : pool.all);
+  const std::uint64_t bits =
+      pick(random, !pool.one_sided.empty() && random.next() % 2 == 0 ? pool.one_sided : pool.all);
   const std::uint64_t negated = is_float(type) ? bits ^ sign_bit(type) : -bits;
   return pick(random, std::array{bits, bits, bits, bits, bits, bits + 1, bits - 1, negated}) & all_bits(type);
 }
 
 std::uint64_t Values::draw(std::uint64_t seed, const Place& place, ScalarType type) const {
+  // The first workgroup is the one that passes most bounds checks.
+  const bool is_workgroup = place.space == Space::BuiltIn && spv::BuiltIn{place.binding} == spv::BuiltIn::WorkgroupId;
+  if (is_workgroup && mix(~seed) % 2 == 0) return 0;
   const Blend blend = blends[seed % styles];
   const std::uint64_t key = variable_key(seed, place);
-  Random random{key ^ mix(place.offset % 64 << 32 | place.element)};
+  // A sample is defined only where its whole quad takes the same branches.
+  const bool is_shared_by_quad = place.space == Space::Input && mix(seed) % 3 == 0;
+  Random random{key ^ mix(place.offset % 64 << 32 | (is_shared_by_quad ? place.element / 4 : place.element))};
   const bool styled = holds_data(place.space) && type != ScalarType::Bool && random.next() % 16 < blend.sixteenths;
   switch (styled ? blend.style : Style::Plausible) {
     case Style::Unit:
@@ -164,6 +197,9 @@ std::uint64_t Values::draw(std::uint64_t seed, const Place& place, ScalarType ty
       if (type == ScalarType::Int32 && key % 2 == 0) return bits_of(4 * unit(random) - 2, ScalarType::Float32);
       return (random.next() % 12 - 3) & all_bits(type);
     case Style::Scaled: return scaled(random, key, type) & all_bits(type);
+    case Style::Sizes:
+      if (is_float(type)) break;
+      return (32ULL << mix(seed) % 6) & all_bits(type);
     case Style::Zeros: return any_sign(random, type);
     case Style::Few: return few(random, type);
     case Style::Constants: return constant(random, type);
