@@ -78,7 +78,7 @@ class Comparer {
       }
       compare(pair);
     }
-    if (result_.compared.empty() && has_undefined_) result_.obstacle = "every result is undefined on both sides";
+    if (!result_.compared_a_value && has_undefined_) result_.obstacle = "every result is undefined on both sides";
     return std::move(result_);
   }
 
@@ -118,10 +118,12 @@ class Comparer {
   void compare(const Pair& pair) {
     if (pair.undefined[0] && pair.undefined[1]) {
       has_undefined_ = true;
-      if (pair.bits[0] != pair.bits[1]) result_.clouded.push_back(pair.place);
+      const bool alike = pair.bits[0] == pair.bits[1] ||
+                         (is_float(pair.types[0]) && float_details(pair.bits, pair.types[0], tolerance_.ulps));
+      if (!alike && !result_.clouded) result_.clouded = pair.place;
       return;
     }
-    result_.compared.push_back(pair.place);
+    result_.compared_a_value = true;
     if (pair.undefined[0]) return note(Severity::OnlyAUndefined, pair);
     if (pair.undefined[1]) return note(Severity::OnlyBUndefined, pair);
     if (pair.bits[0] == pair.bits[1]) return;

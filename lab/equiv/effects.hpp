@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "lab/equiv/equiv.hpp"
 #include "oracles/machine/world/shader.hpp"
@@ -33,8 +33,8 @@ struct Judgement {
 
   std::string obstacle;  // why the runs prove nothing, with no contents; empty if they were compared
   std::string obstacle_detail;
-  std::vector<machine::Place> compared;  // defined on both sides
-  std::vector<machine::Place> clouded;   // undefined on both sides, and not even computed alike
+  bool compared_a_value = false;
+  std::optional<machine::Place> clouded;  // the first that is undefined on both sides, and not even computed alike
 };
 
 // A run that has used this many times the fuel of the other, and has not ended, is taken to hang.

@@ -1,25 +1,11 @@
 #include "lab/equiv/evidence.hpp"
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 namespace lockstep::equiv {
 namespace {
 
-using machine::Place;
-
 constexpr std::size_t listed_blocks = 8;
-
-void add_merged(std::set<Place>& set, const std::vector<Place>& places) {
-  std::optional<Place> last;
-  for (Place place : places) {
-    place.element = 0;
-    if (machine::is_memory(place.space)) place.offset = 0;
-    if (place != last) set.insert(place);
-    last = place;
-  }
-}
 
 std::string only_float_details(const FloatDetails& floats) {
   std::vector<std::string> ways;
@@ -70,11 +56,11 @@ void Evidence::add_reachable(std::size_t side, const std::vector<spirv::Id>& blo
 bool Evidence::add(const Runs& runs, const Setting& setting, machine::World& world, std::uint64_t fuel) {
   Judgement judgement = judge(runs, world, fuel, tolerance_);
   floats_.add(judgement.floats);
+  if (!clouded_) clouded_ = judgement.clouded;
   const bool is_compared = judgement.obstacle.empty();
   if (is_compared) {
     ++inputs_;
-    add_merged(compared_, judgement.compared);
-    add_merged(clouded_, judgement.clouded);
+    compared_a_value_ |= judgement.compared_a_value;
     for (std::size_t side = 0; side < 2; ++side) {
       for (const spirv::Id label : runs[side].blocks) {
         Block& block = blocks_[side][label];
@@ -100,17 +86,22 @@ void Evidence::add_gap(std::string summary, std::string detail) {
 }
 
 void Evidence::end_entry_point() {
-  const auto unproved = std::ranges::find_if(clouded_, [&](const Place& place) { return !compared_.contains(place); });
-  if (compared_.empty()) {
+  if (!compared_a_value_) {
     const bool hindered = !obstacle_.summary.empty();
     add_gap("nothing was compared: " + (hindered ? obstacle_.summary : "neither module had any effect"),
             obstacle_.detail);
-  } else if (unproved != clouded_.end()) {
-    add_gap("a result that the modules compute differently was always undefined in both", describe(*unproved));
+  } else if (clouded_) {
+    // Real hosts mostly do give such a value from its operands, so the difference may well show there.
+    add_gap("a result is computed differently, but only where it is undefined in both modules", describe(*clouded_));
   }
   obstacle_ = {};
-  compared_.clear();
-  clouded_.clear();
+  compared_a_value_ = false;
+  clouded_.reset();
+}
+
+bool Evidence::wants_more() const {
+  return worst_.severity < Severity::FloatDetail &&
+         (!compared_a_value_ || clouded_ || coverage_.differing_blocks_run < coverage_.differing_blocks);
 }
 
 std::string Evidence::difference() const {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <set>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +25,8 @@ class Evidence {
   void end_entry_point();
 
   [[nodiscard]] Severity severity() const { return worst_.severity; }
+  // Whether more inputs could turn `undecided` into a verdict.
+  [[nodiscard]] bool wants_more() const;
   [[nodiscard]] const Coverage& coverage() const { return coverage_; }
   [[nodiscard]] bool differs(std::size_t side, spirv::Id block) const { return blocks_[side][block].differs; }
   [[nodiscard]] Report report() const;
@@ -54,10 +56,11 @@ class Evidence {
   FloatDetails floats_;
   std::vector<Gap> gaps_;
 
-  // Of the entry point at hand. Places are merged over invocations, and over the offsets of memory.
+  std::optional<machine::Place> clouded_;
+
+  // Of the entry point at hand.
   Gap obstacle_;
-  std::set<machine::Place> compared_;
-  std::set<machine::Place> clouded_;
+  bool compared_a_value_ = false;
 };
 
 }  // namespace lockstep::equiv

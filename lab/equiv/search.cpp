@@ -24,7 +24,7 @@ constexpr std::uint64_t work_for_each_word = 300;
 constexpr std::uint64_t work_of_a_run = 200;
 constexpr std::uint64_t work_of_a_record = 8;  // a word that is read or written
 constexpr std::uint64_t work_of_loading_a_word = 10;
-constexpr std::uint64_t patience = 6;  // the budget is this many times as large while code that differs has not run
+constexpr std::uint64_t patience = 6;  // the budget is this many times as large while the evidence wants more
 
 // A wild loop bound should cost little, so fuel starts low, and rises while few runs end.
 constexpr std::uint64_t first_fuel = 50'000;
@@ -72,7 +72,7 @@ class Search {
   }
 
   void run() {
-    for (std::uint64_t round = 0; round < effort_ * (lacks_coverage() ? most_rounds : least_rounds); ++round) {
+    for (std::uint64_t round = 0; round < effort_ * (evidence_.wants_more() ? most_rounds : least_rounds); ++round) {
       // No step may starve the others, however dear a run is.
       const auto repeat = [&](std::uint64_t count, auto step) {
         const std::uint64_t end = work_ + budget_ / effort_ / 8;
@@ -80,7 +80,7 @@ class Search {
       };
       repeat(fresh_inputs, [&] { try_fresh(round == 0 ? 0 : below(pairs_.size())); });
       repeat(new_settings, [&] { try_new_setting(); });
-      const std::vector<Goals::Ticket> tickets = goals_.open(lacks_coverage() ? 8 * effort_ : 2 * effort_);
+      const std::vector<Goals::Ticket> tickets = goals_.open(evidence_.wants_more() ? 8 * effort_ : 2 * effort_);
       const std::uint64_t last_try = tries_ + steered_inputs;
       repeat(tickets.size(), [&, next = tickets.begin()]() mutable {
         if (tries_ < last_try) pursue(*next++);
@@ -99,14 +99,8 @@ class Search {
 
   std::uint64_t below(std::uint64_t bound) { return random_.next() % bound; }
 
-  [[nodiscard]] bool lacks_coverage() const {
-    const Coverage& coverage = evidence_.coverage();
-    return evidence_.severity() < Severity::FloatDetail &&
-           (compared_ == 0 || coverage.differing_blocks_run < coverage.differing_blocks);
-  }
-
   [[nodiscard]] bool is_over() const {
-    const std::uint64_t extra = lacks_coverage() ? (patience - 1) * effort_ * base_work : 0;
+    const std::uint64_t extra = evidence_.wants_more() ? (patience - 1) * effort_ * base_work : 0;
     return evidence_.severity() == Severity::Value || work_ >= budget_ + extra;
   }
 
@@ -138,7 +132,6 @@ class Search {
 
     const std::uint64_t blocks_before = evidence_.coverage().blocks_run;
     const bool was_compared = evidence_.add(runs, pair.setting, world, fuel);
-    compared_ += was_compared ? 1 : 0;
     ++tries_;
     auto trial = std::make_shared<const Trial>(Trial{std::move(input), std::move(runs)});
     const bool has_new_outcome = goals_.record(*trial, was_compared, random_);
@@ -294,7 +287,6 @@ class Search {
   std::vector<Kept> kept_;
   std::uint64_t work_ = 0;
   std::uint64_t tries_ = 0;
-  std::uint64_t compared_ = 0;
   std::uint64_t fresh_ = 0;
   std::uint64_t several_ = 0;
   std::uint64_t settings_tried_ = 0;

@@ -105,7 +105,9 @@ class Steering {
     const bool moves_quad = random.next() % 4 != 0;
     std::erase_if(variables_, [&](const Variable& variable) {
       const machine::Place& place = variable.word.place;
-      return place.space == Space::Input && (place.element ^ origin_.invocation) >= (moves_quad ? 1U : 4U);
+      // A flat input belongs to the first invocation of its quad.
+      return place.space == Space::Input && place.element != origin_.invocation &&
+             place.element != origin_.invocation / 4 * 4;
     });
     for (Variable& variable : variables_) variable.fills_quad = moves_quad && variable.word.place.space == Space::Input;
     for (std::size_t i = variables_.size(); i > 1; --i) std::swap(variables_[i - 1], variables_[random.next() % i]);
@@ -233,7 +235,8 @@ class Steering {
     }
     for (std::int64_t low = rank_of(near, type), high = rank_of(far, type);;) {
       const std::int64_t middle = std::midpoint(low, high);
-      const std::optional<Comparison> seen = middle == low ? std::nullopt : observe(variable, bits_at_rank(middle, type));
+      const std::optional<Comparison> seen =
+          middle == low ? std::nullopt : observe(variable, bits_at_rank(middle, type));
       if (!seen) return;
       (relation_of(*seen) == initial ? low : high) = middle;
     }

@@ -12,7 +12,8 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-// A fragment shader with the inputs %x and %y (floats) and %n and %m (push constants). Its body stores to %out or %word.
+// A fragment shader with the inputs %x and %y (floats) and %n and %m (push constants). Its body stores to %out or
+// %word.
 std::string fragment(std::string_view body, std::string_view modes = "") {
   return fmt::format(R"(
 OpCapability Shader
@@ -201,8 +202,8 @@ TEST(Equiv, ReachesASwitchCaseAndOtherSpecializations) {
 
 TEST(Equiv, FindsTheSignOfTheLeastZero) {
   // The same as FMin but for min(+0, -0).
-  const std::string by_select =
-      "%less = OpFOrdEqual %bool %x %y\n%least = OpExtInst %float %glsl FMin %x %y\n" + out("OpSelect %float %less %x %least");
+  const std::string by_select = "%less = OpFOrdEqual %bool %x %y\n%least = OpExtInst %float %glsl FMin %x %y\n" +
+                                out("OpSelect %float %less %x %least");
   const std::string least = out("OpExtInst %float %glsl FMin %x %y");
   EXPECT_THAT(compare(least, by_select), Says(Verdict::Different, "only in zero signs,"));
   EXPECT_THAT(compare(least, by_select, "zero"), Says(Verdict::Equivalent, "--float zero"));
@@ -228,7 +229,8 @@ TEST(Equiv, TakesIntegersForFloatsOnlyWhenAsked) {
   const std::string b = as_word("OpFAdd %float %y %x");
   EXPECT_THAT(compare(a, b, "nan"), Says(Verdict::Different, "--float nan,words"));
   EXPECT_THAT(compare(a, b, "nan,words"), Says(Verdict::Equivalent, "by testing"));
-  EXPECT_THAT(compare("OpStore %word %u1", "OpStore %word %u2", "ulp=4,words"), Says(Verdict::Different, "B: 0x00000002"));
+  EXPECT_THAT(compare("OpStore %word %u1", "OpStore %word %u2", "ulp=4,words"),
+              Says(Verdict::Different, "B: 0x00000002"));
 }
 
 TEST(Equiv, IsUndecidedWhileDifferingCodeHasNotRun) {
@@ -241,10 +243,11 @@ TEST(Equiv, UndefinedBehaviourProvesNothing) {
   const std::string undefined = out("OpFAdd %float %x %undefined");
   EXPECT_THAT(compare(undefined, out("OpFMul %float %y %undefined")), Says(Verdict::Undecided, "nothing was compared"));
   EXPECT_THAT(compare("OpStore %word %n\n" + undefined, "OpStore %word %n\n" + out("OpFAdd %float %y %undefined")),
-              Says(Verdict::Undecided, "always undefined"));
+              Says(Verdict::Undecided, "undefined in both"));
   EXPECT_THAT(compare(plain, undefined), Says(Verdict::Different, "only B has an undefined value"));
   EXPECT_THAT(compare(undefined, plain), Says(Verdict::Undecided, "only A has an undefined value"));
-  EXPECT_THAT(compare_texts(compute("OpStore %own %i"), compute("OpStore %shared %i")), Says(Verdict::Different, "race"));
+  EXPECT_THAT(compare_texts(compute("OpStore %own %i"), compute("OpStore %shared %i")),
+              Says(Verdict::Different, "race"));
   EXPECT_THAT(compare_texts(compute("OpStore %shared %i"), compute("%k = OpNot %uint %i\nOpStore %shared %k")),
               Says(Verdict::Undecided, "both modules have undefined behaviour"));
 }
@@ -270,7 +273,8 @@ TEST(Equiv, NamesWhatRunningCannotShow) {
   EXPECT_THAT(compare_texts(geometry(fragment(plain)), fragment(plain)), Says(Verdict::Different, "stages differ"));
   EXPECT_THAT(compare_texts(geometry(fragment(plain)), geometry(fragment("OpStore %out %y"))),
               Says(Verdict::Undecided, "geometry stage"));
-  EXPECT_THAT(compare_modules(Words{1, 2, 3}, words_of(fragment(plain)), {}), Says(Verdict::Undecided, "A is malformed"));
+  EXPECT_THAT(compare_modules(Words{1, 2, 3}, words_of(fragment(plain)), {}),
+              Says(Verdict::Undecided, "A is malformed"));
 }
 
 TEST(EquivInput, KeepsItsFormat) {
@@ -289,7 +293,8 @@ TEST(EquivInput, KeepsItsFormat) {
 }
 
 TEST(EquivInput, RefusesBadTolerances) {
-  for (const char* text : {"", "nan,", "ulp=", "ulp=-1", "ulp=1x", "loose"}) EXPECT_FALSE(parse_float_tolerance(text)) << text;
+  for (const char* text : {"", "nan,", "ulp=", "ulp=-1", "ulp=1x", "loose"})
+    EXPECT_FALSE(parse_float_tolerance(text)) << text;
 }
 
 }  // namespace
