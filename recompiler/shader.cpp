@@ -34,6 +34,13 @@ Status validate_launch(const Launch& launch) {
   if (launch.lds_bytes > limits::lds_bytes) {
     return bad_input("{} bytes of LDS; at most {} fit", launch.lds_bytes, limits::lds_bytes);
   }
+  if (launch.scratch_bytes % 4 != 0) {
+    return bad_input("{} bytes of scratch for each lane; it must be a multiple of 4", launch.scratch_bytes);
+  }
+  if (launch.scratch_bytes_per_group() > limits::case_memory_bytes / launch.group_count()) {
+    return bad_input("{} bytes of scratch for each lane take the dispatch past the limit of {} bytes",
+                     launch.scratch_bytes, limits::case_memory_bytes);
+  }
   const FloatMode& mode = launch.mode;
   if (std::max({mode.round32, mode.round16, mode.denorm32, mode.denorm16}) > 3) {
     return bad_input("rounding and denormal modes must be 0 to 3");

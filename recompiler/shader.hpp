@@ -23,9 +23,15 @@ struct FloatMode {
   bool operator==(const FloatMode&) const = default;
 };
 
+// Where FLAT addresses reach LDS and scratch. Both lie above the 48 bits that regions may use.
+inline constexpr std::uint64_t shared_aperture = 0x1'0000'0000'0000;
+inline constexpr std::uint64_t private_aperture = 0x2'0000'0000'0000;
+inline constexpr std::uint64_t aperture_bytes = 1ULL << 32;
+
 // The state that a compute dispatch starts in. SGPRs hold the user data from s0, then each enabled group id, then the
-// group-size word (bits 5:0 waves in the group, 11:6 this wave's index, 31 set in the first wave). v0 to v2 hold as
-// many components of the thread id as are enabled. EXEC has a bit for each thread. All else starts undefined.
+// group-size word (bits 5:0 waves in the group, 11:6 this wave's index, 31 set in the first wave), then the wave's
+// scratch offset. v0 to v2 hold as many components of the thread id as are enabled. EXEC has a bit for each thread. All
+// else starts undefined.
 struct Launch {
   std::uint32_t wave_size = 32;
   std::array<std::uint32_t, 3> threads{32, 1, 1};
@@ -36,9 +42,16 @@ struct Launch {
   std::uint32_t thread_id_components = 1;
   std::uint32_t lds_bytes = 0;
   FloatMode mode;
+  // For each lane. When not zero, an SGPR holds the wave's byte offset into scratch memory:
+  // (flat group index * waves_per_group() + wave) * scratch_bytes * wave_size, with x fastest.
+  std::uint32_t scratch_bytes = 0;
 
   [[nodiscard]] std::uint32_t threads_per_group() const { return threads[0] * threads[1] * threads[2]; }
   [[nodiscard]] std::uint32_t waves_per_group() const { return (threads_per_group() + wave_size - 1) / wave_size; }
+  [[nodiscard]] std::uint64_t scratch_bytes_per_group() const {
+    return std::uint64_t{scratch_bytes} * wave_size * waves_per_group();
+  }
+  [[nodiscard]] std::uint64_t group_count() const { return std::uint64_t{groups[0]} * groups[1] * groups[2]; }
   bool operator==(const Launch&) const = default;
 };
 
@@ -47,6 +60,7 @@ struct Region {
   std::string name;
   std::uint64_t address = 0;
   std::uint64_t size = 0;
+  bool scratch = false;  // starts open, and its final contents are never compared
 
   bool operator==(const Region&) const = default;
 };

@@ -46,7 +46,7 @@ std::optional<Verdict> without_comparison(const Execution& with_short, const Exe
 Verdict blame(const ProgramCase& program, const Truth& truth, std::size_t input, const Memory& with_short,
               const Memory& with_plain) {
   for (const Memory* memory : {&with_short, &with_plain}) {
-    const Comparison comparison = compare_memory({}, truth.outcomes[input], *memory);
+    const Comparison comparison = compare_memory(program.shader.regions, {}, truth.outcomes[input], *memory);
     if (!comparison.wrong) continue;
     return Verdict::mismatch(
         signature,

@@ -92,11 +92,14 @@ void same_bytes(benchmark::State& state) {
 }
 
 void compare(benchmark::State& state) {
-  const auto prepare = [](std::size_t index) { return run_truth(generated(index)); };
-  time_stage(state, prepare, [](const Truth& truth) {
+  const auto prepare = [](std::size_t index) {
+    const ProgramCase program = generated(index);
+    return std::pair(program.shader.regions, run_truth(program));
+  };
+  time_stage(state, prepare, [](const std::pair<std::vector<Region>, Truth>& run) {
     std::uint64_t wrong = 0;
-    for (const interp::Outcome& outcome : truth.outcomes)
-      wrong += compare_memory({}, outcome, outcome.memory).wrong_words;
+    for (const interp::Outcome& outcome : run.second.outcomes)
+      wrong += compare_memory(run.first, {}, outcome, outcome.memory).wrong_words;
     return wrong;
   });
 }

@@ -31,6 +31,8 @@ Launch read_launch(const CaseTable& table) {
   assign(launch.group_size_word, table.flag("group_size_word"));
   assign(launch.thread_id_components, table.number("thread_id_components", {1, 3}));
   assign(launch.lds_bytes, table.number("lds_bytes", {0, limits::lds_bytes}));
+  assign(launch.scratch_bytes, table.number("scratch_bytes", any_word));
+  if (launch.scratch_bytes != 0) validate_part(table, "scratch_bytes", {.launch = launch});
   return launch;
 }
 
@@ -75,6 +77,7 @@ class MemoryReader {
     assign(region.name, table.text("name"));
     assign(region.address, table.number("address"));
     assign(region.size, table.number("size"));
+    assign(region.scratch, table.flag("scratch"));
     validate_part(table, "address", {.regions = {{region.name, region.address, 4}}});
     validate_part(table, "size", {.regions = {region}});
     if (!index_by_name_.emplace(region.name, regions_.size()).second) {
@@ -108,6 +111,7 @@ class MemoryReader {
     if (expectation.words.empty()) table.fail("words", "must give at least one word");
     assign(expectation.ulps, table.number("ulps", any_word));
     assign(expectation.any_nan, table.flag("any_nan"));
+    if (region && regions_[*region].scratch) table.fail("region", "is scratch, whose contents are never compared");
     if (region) check_fit(table, *region, expectation.offset, expectation.words);
     return expectation;
   }

@@ -35,6 +35,7 @@ class CaseWriter : CaseText {
       field("thread_id_components", launch.thread_id_components);
     }
     if (launch.lds_bytes != 0) field("lds_bytes", launch.lds_bytes);
+    if (launch.scratch_bytes != 0) field("scratch_bytes", launch.scratch_bytes);
   }
 
   void write_float_mode(const FloatMode& mode) {
@@ -54,6 +55,7 @@ class CaseWriter : CaseText {
     field("name", quoted(region.name));
     field("address", hex(region.address));
     field("size", region.size);
+    if (region.scratch) field("scratch", true);
   }
 
   void write_input(const InputSet& input, const std::vector<Region>& regions) {

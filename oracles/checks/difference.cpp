@@ -56,9 +56,11 @@ std::string describe_writer(const Launch& launch, const std::optional<interp::Wr
 
 }  // namespace
 
-Comparison compare_memory(const InputSet& input, const interp::Outcome& truth, const Memory& actual) {
+Comparison compare_memory(const std::vector<Region>& regions, const InputSet& input, const interp::Outcome& truth,
+                          const Memory& actual) {
   Comparison result;
   for (std::size_t region = 0; region < actual.size(); ++region) {
+    if (regions[region].scratch) continue;
     const std::vector<bool> covered = compare_expected(input, region, actual[region], result);
     if (truth.memory[region] == actual[region]) continue;
     for (std::uint64_t offset = 0; offset < actual[region].size(); offset += 4) {

@@ -23,7 +23,9 @@ struct Comparison {
 };
 
 // Words that the input set expects are held to that, within its tolerances; all others to the interpreter's bits.
-Comparison compare_memory(const InputSet& input, const interp::Outcome& truth, const Memory& actual);
+// Scratch regions are left out.
+Comparison compare_memory(const std::vector<Region>& regions, const InputSet& input, const interp::Outcome& truth,
+                          const Memory& actual);
 
 // The first wrong word: where it is, which lane stored it, and both values as hex and float.
 std::string describe(const ProgramCase& program, interp::Options options, std::size_t input,

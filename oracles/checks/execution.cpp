@@ -16,6 +16,7 @@ bool shows_something(const Shader& shader, const InputSet& input, const interp::
 
   const Memory before = initial_memory(shader, input);
   for (std::size_t region = 0; region < before.size(); ++region) {
+    if (shader.regions[region].scratch) continue;
     for (std::size_t offset = 0; offset < before[region].size(); offset += 4) {
       const auto change =
           load<std::uint32_t>(before[region], offset) ^ load<std::uint32_t>(truth.memory[region], offset);
@@ -32,7 +33,7 @@ Verdict judge(const ProgramCase& program, const Truth& truth, const std::vector<
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const InputSet& input = program.inputs[inputs[i]];
     const interp::Outcome& outcome = truth.outcomes[inputs[i]];
-    const Comparison comparison = compare_memory(input, outcome, results[i]);
+    const Comparison comparison = compare_memory(program.shader.regions, input, outcome, results[i]);
     if (comparison.wrong) {
       return Verdict::mismatch("wrong-result", "the recompiled program leaves other bits than RDNA does\n" +
                                                    describe(program, truth.options, inputs[i], comparison));

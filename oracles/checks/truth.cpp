@@ -43,7 +43,8 @@ Verdict check_expected(const ProgramCase& program, const Truth& truth) {
       undecided = without_answer(outcome);
       continue;
     }
-    const Comparison comparison = compare_memory(program.inputs[input], outcome, outcome.memory);
+    const Comparison comparison =
+        compare_memory(program.shader.regions, program.inputs[input], outcome, outcome.memory);
     if (comparison.wrong) {
       return Verdict::mismatch("truth-differs", "the interpreter does not give what the case expects\n" +
                                                     describe(program, truth.options, input, comparison));

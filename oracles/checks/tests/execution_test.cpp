@@ -82,7 +82,7 @@ TEST(Execution, ALoopCapWithinReachDecidesNothing) {
 
 bool accepts(const Expectation& expectation, std::uint32_t actual) {
   const interp::Outcome truth{.memory = {Bytes(4)}, .open = {Words{~0U}}};
-  return !compare_memory({.expected = {expectation}}, truth, {to_bytes(Words{actual})}).wrong;
+  return !compare_memory({Region{}}, {.expected = {expectation}}, truth, {to_bytes(Words{actual})}).wrong;
 }
 
 TEST(Expectations, OverrideMarksAndHoldToTheirTolerance) {
