@@ -64,8 +64,7 @@ bool Evidence::add(const Runs& runs, const Setting& setting, machine::World& wor
     for (std::size_t side = 0; side < 2; ++side) {
       for (const spirv::Id label : runs[side].blocks) {
         Block& block = blocks_[side][label];
-        if (block.run) continue;
-        block.run = true;
+        if (block.runs++ != 0) continue;
         mark_reachable(block);
         ++coverage_.blocks_run;
         coverage_.differing_blocks_run += block.differs ? 1 : 0;
@@ -118,7 +117,7 @@ std::string Evidence::blocks_not_run() const {
   for (std::size_t side = 0; side < 2; ++side) {
     std::vector<std::string> labels;
     for (std::size_t label = 0; label < blocks_[side].size() && labels.size() <= listed_blocks; ++label) {
-      if (!blocks_[side][label].differs || blocks_[side][label].run) continue;
+      if (!blocks_[side][label].differs || blocks_[side][label].runs != 0) continue;
       labels.push_back(labels.size() < listed_blocks ? fmt::format("%{}", label) : "...");
     }
     if (!labels.empty())

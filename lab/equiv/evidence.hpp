@@ -29,13 +29,14 @@ class Evidence {
   [[nodiscard]] bool wants_more() const;
   [[nodiscard]] const Coverage& coverage() const { return coverage_; }
   [[nodiscard]] bool differs(std::size_t side, spirv::Id block) const { return blocks_[side][block].differs; }
+  [[nodiscard]] std::uint32_t runs(std::size_t side, spirv::Id block) const { return blocks_[side][block].runs; }
   [[nodiscard]] Report report() const;
 
  private:
   struct Block {
     bool reachable = false;
     bool differs = false;
-    bool run = false;
+    std::uint32_t runs = 0;  // in inputs that were compared
   };
   struct Gap {
     std::string summary;

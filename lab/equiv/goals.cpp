@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "lab/equiv/numbers.hpp"
+#include "lab/equiv/values.hpp"
 
 namespace lockstep::equiv {
 
@@ -41,7 +41,8 @@ Goals::Site& Goals::site_of(std::size_t side, const Comparison& comparison) {
 
 bool Goals::record(const Trial& trial, bool was_compared, Random& random) {
   const auto input = std::make_shared<const Input>(trial.input);
-  const bool replaces_examples = was_compared && random.next() % 8 == 0;
+  // Among wild values, a NaN often hides what steering changes.
+  const bool replaces_examples = was_compared && Values::is_tame(input->seed) && random.next() % 4 == 0;
   bool is_new = false;
   for (std::size_t side = 0; side < 2; ++side) {
     for (const Comparison& comparison : trial.runs[side].comparisons) {
@@ -79,6 +80,18 @@ std::vector<Goals::Ticket> Goals::open(std::uint32_t most_attempts) const {
     const bool is_dear = site.compares_floats && aim.relation == Relation::Equal;
     return std::tuple{aim.attempts, !differs_[site.side][site.instruction], is_dear, ticket.site, ticket.aim};
   });
+  return tickets;
+}
+
+std::vector<Goals::Ticket> Goals::boundaries() const {
+  std::vector<Ticket> tickets;
+  for (std::uint32_t number = 0; number < sites_.size(); ++number) {
+    const Site& site = sites_[number];
+    if (site.compares_floats || !differs_[site.side][site.instruction]) continue;
+    for (std::uint32_t aim = 0; aim < site.aims.size(); ++aim) {
+      if (site.aims[aim].relation == Relation::Equal) tickets.push_back({number, aim});
+    }
+  }
   return tickets;
 }
 

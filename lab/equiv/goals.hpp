@@ -25,6 +25,8 @@ class Goals {
 
   // The least tried first, and among those the ones in code that differs.
   [[nodiscard]] std::vector<Ticket> open(std::uint32_t most_attempts) const;
+  // Equalities of integers in code that differs, met or not: one lane at a boundary may be masked by other conditions.
+  [[nodiscard]] std::vector<Ticket> boundaries() const;
   [[nodiscard]] bool is_met(Ticket ticket) const { return sites_[ticket.site].aims[ticket.aim].met; }
   // Counts an attempt, and gives an input that reaches the comparison.
   Input attempt(Ticket ticket);

@@ -36,6 +36,7 @@ constexpr std::uint64_t fresh_inputs = 3 * Values::styles;  // in each round
 constexpr std::uint64_t mutations = 32;
 constexpr std::uint64_t steered_inputs = 300;
 constexpr std::uint64_t new_settings = 4;
+constexpr std::uint64_t enough_runs = 150;  // of each block that differs
 constexpr std::size_t most_kept_reads = 256;
 
 bool takes_minimum_or_maximum(const spirv::Module& module) {
@@ -83,11 +84,25 @@ class Search {
       const std::vector<Goals::Ticket> tickets = goals_.open(evidence_.wants_more() ? 8 * effort_ : 2 * effort_);
       const std::uint64_t last_try = tries_ + steered_inputs;
       repeat(tickets.size(), [&, next = tickets.begin()]() mutable {
-        if (tries_ < last_try) pursue(*next++);
+        const Goals::Ticket ticket = *next++;
+        if (tries_ < last_try && !goals_.is_met(ticket)) pursue(ticket);
       });
-      repeat(mutations, [&] { mutate(); });
+      const std::vector<Goals::Ticket> boundaries = goals_.boundaries();
+      const std::uint64_t last_revisit = tries_ + steered_inputs / 2;
+      repeat(4 * boundaries.size(), [&] {
+        if (tries_ >= last_revisit) return;
+        try_fresh(below(pairs_.size()));  // for another start
+        pursue(boundaries[below(boundaries.size())]);
+      });
+      repeat(2 * mutations, [&] { dwell_on_rare_code(); });
+      repeat(mutations, [&] {
+        if (!kept_.empty()) mutate(choose_kept());
+      });
       repeat(2, [&] { steer_several(); });
       if (is_over()) return;
+      // The code that is still wanted may lie in a long loop.
+      if (evidence_.wants_more() && starved_ != 0 && fuel_ < effort_ * base_work / 16)
+        fuel_ = std::min(4 * fuel_, most_fuel);
     }
   }
 
@@ -95,6 +110,14 @@ class Search {
   struct Kept {
     Input input;
     std::vector<Word> reads;  // a sample
+  };
+
+  // The first input that ran a block that differs.
+  struct Find {
+    std::size_t side = 0;
+    spirv::Id block = 0;
+    std::size_t kept = 0;
+    std::uint32_t tries = 0;
   };
 
   std::uint64_t below(std::uint64_t bound) { return random_.next() % bound; }
@@ -135,7 +158,7 @@ class Search {
     ++tries_;
     auto trial = std::make_shared<const Trial>(Trial{std::move(input), std::move(runs)});
     const bool has_new_outcome = goals_.record(*trial, was_compared, random_);
-    if (has_new_outcome || evidence_.coverage().blocks_run != blocks_before) keep(*trial);
+    if (has_new_outcome || evidence_.coverage().blocks_run != blocks_before) keep(*trial, was_compared);
     return trial;
   }
 
@@ -157,7 +180,13 @@ class Search {
     }
   }
 
-  void keep(const Trial& trial) {
+  void keep(const Trial& trial, bool was_compared) {
+    for (std::size_t side = 0; side < 2 && was_compared; ++side) {
+      for (const spirv::Id block : trial.runs[side].blocks) {
+        if (evidence_.differs(side, block) && evidence_.runs(side, block) == 1)
+          finds_.push_back({side, block, kept_.size()});
+      }
+    }
     Kept& kept = kept_.emplace_back(Kept{trial.input, {}});
     const std::vector<Word>& reads = trial.runs[below(2)].reads;
     const bool samples = reads.size() > most_kept_reads;
@@ -218,12 +247,21 @@ class Search {
   // Later finds lie deeper, so they are chosen more often.
   const Kept& choose_kept() { return kept_[std::max(below(kept_.size()), below(kept_.size()))]; }
 
-  void mutate() {
-    if (kept_.empty()) return;
-    const Kept& kept = choose_kept();
+  // One run of a block says little, since later code may mask what it did.
+  void dwell_on_rare_code() {
+    const auto runs_of = [&](const Find& find) { return evidence_.runs(find.side, find.block); };
+    const auto rarest =
+        std::ranges::min_element(finds_, {}, [&](const Find& find) { return runs_of(find) + find.tries; });
+    if (rarest == finds_.end() || runs_of(*rarest) >= enough_runs * effort_) return;
+    ++rarest->tries;
+    work_ += finds_.size() / 8;
+    mutate(kept_[rarest->kept]);
+  }
+
+  void mutate(const Kept& kept) {
     Input input = kept.input;
-    if (!input.changes.empty() && below(3) == 0) {
-      input.seed = random_.next();  // keeps only what was solved for
+    if ((!input.changes.empty() || input.setting != 0) && below(3) == 0) {
+      input.seed = random_.next();  // keeps only the setting, and what was solved for
     } else if (!kept.reads.empty()) {
       const std::uint64_t seed = random_.next();
       for (std::uint64_t count = 1 + below(1ULL << below(6)); count != 0; --count) {
@@ -240,7 +278,6 @@ class Search {
   }
 
   void pursue(Goals::Ticket ticket) {
-    if (goals_.is_met(ticket)) return;
     const TrialPointer start = try_input(goals_.attempt(ticket));
     if (!start) return;
     if (const std::optional<Goal> goal = goals_.goal_in(*start, ticket, random_)) steer_from(*start, *goal);
@@ -285,6 +322,7 @@ class Search {
 
   std::deque<ModulePair> pairs_;
   std::vector<Kept> kept_;
+  std::vector<Find> finds_;
   std::uint64_t work_ = 0;
   std::uint64_t tries_ = 0;
   std::uint64_t fresh_ = 0;

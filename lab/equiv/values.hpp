@@ -19,6 +19,8 @@ class Values {
   static constexpr std::array<std::uint64_t, 4> tame_styles{0, 1, 2, 3};
   static constexpr std::array<std::uint64_t, 4> zero_styles{0, 10, 10, 11};
 
+  static bool is_tame(std::uint64_t seed) { return seed % styles < 10; }
+
   Values(const spirv::Module& a, const spirv::Module& b);
 
   // A pure function of its arguments.
