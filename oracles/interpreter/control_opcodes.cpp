@@ -1,4 +1,4 @@
-// Branches, barriers, hints and the MODE register.
+// Branches, calls, barriers, hints and the MODE register.
 #include "oracles/interpreter/dispatch.hpp"
 #include "oracles/interpreter/semantics.hpp"
 
@@ -16,17 +16,61 @@ void wait_at_barrier(Dispatch& dispatch, Wave& wave, const Step&) {
   wave.state = Wave::State::AtBarrier;
 }
 
+// A target before the code wraps to one far past it.
+void jump_by_immediate(Wave& wave, const Step& step) {
+  wave.next += static_cast<std::size_t>(sign_extend(step.simm16, 16));
+}
+
 // Taken when the operand `Condition` equals the variant.
 template <Operand Condition>
 void branch(Dispatch& dispatch, Wave& wave, const Step& step) {
   ++dispatch.progress.control_steps;
-  if (known(wave.scalar(Condition, OperandType::B32), "the branch condition") != step.semantics->variant) return;
-  // A target before the code wraps to one far past it.
-  wave.next += static_cast<std::size_t>(sign_extend(step.simm16, 16));
+  if (known(wave.scalar(Condition, OperandType::B32), "the branch condition") == step.semantics->variant) {
+    jump_by_immediate(wave, step);
+  }
 }
 
 void get_program_counter(Dispatch& dispatch, Wave& wave, const Step& step) {
   wave.set_scalar(step.dst, 64, {dispatch.shader.code_address + wave.next * 4});
+}
+
+void call(Dispatch& dispatch, Wave& wave, const Step& step) {
+  ++dispatch.progress.control_steps;
+  get_program_counter(dispatch, wave, step);
+  jump_by_immediate(wave, step);
+}
+
+// s_swappc_b64 also keeps the return address, possibly in the registers that held the target.
+void jump_to_address(Dispatch& dispatch, Wave& wave, const Step& step) {
+  ++dispatch.progress.control_steps;
+  const u64 target = known(wave.scalar(step.src[0], OperandType::B64, step.literal), "the jump target");
+  if (target % 4 != 0) throw Stop{Ending::Malformed, fmt::format("the jump target {:#x} is misaligned", target)};
+  if (step.info->result != OperandType::None) get_program_counter(dispatch, wave, step);
+  wave.next = (target - dispatch.shader.code_address) / 4;
+}
+
+u64 half_of_exec(const Wave& wave, Operand half) { return known(wave.scalar(half, OperandType::B32), "EXEC"); }
+
+// A subvector loop runs its body for the low half of EXEC and then for the high half, skipping an empty one. Its
+// register holds the half that is not running.
+void begin_subvector_loop(Dispatch& dispatch, Wave& wave, const Step& step) {
+  ++dispatch.progress.control_steps;
+  const u64 low = half_of_exec(wave, operand::exec_lo);
+  const u64 high = half_of_exec(wave, operand::exec_hi);
+  if (low == 0 && high == 0) return jump_by_immediate(wave, step);
+  wave.set_scalar(step.dst, 32, {low == 0 ? 0 : high});
+  if (low != 0) wave.set_scalar(operand::exec_hi, 32, {});
+}
+
+void end_subvector_loop(Dispatch& dispatch, Wave& wave, const Step& step) {
+  ++dispatch.progress.control_steps;
+  const Marked waiting = wave.scalar(step.dst, OperandType::B32);
+  if (half_of_exec(wave, operand::exec_hi) != 0) return wave.set_scalar(operand::exec_lo, 32, waiting);
+  if (known(is_nonzero(waiting), "the branch condition") == 0) return;
+  wave.set_scalar(operand::exec_hi, 32, waiting);
+  wave.set_scalar(step.dst, 32, wave.scalar(operand::exec_lo, OperandType::B32));
+  wave.set_scalar(operand::exec_lo, 32, {});
+  jump_by_immediate(wave, step);
 }
 
 constexpr u64 modelled_mode_bits = 0x3ff | 1 << 23;
@@ -89,6 +133,7 @@ void add_control_opcodes(SemanticsTable& table) {
       "s_waitcnt s_waitcnt_vscnt s_waitcnt_vmcnt s_waitcnt_expcnt s_waitcnt_lgkmcnt s_waitcnt_depctr s_wait_idle "
       "s_icache_inv s_dcache_inv s_gl1_inv buffer_gl0_inv buffer_gl1_inv",
       do_nothing);
+  table.add("s_wakeup s_ttracedata s_ttracedata_imm v_clrexcp", do_nothing);
   table.add("s_endpgm", end_program);
   table.add("s_barrier", wait_at_barrier);
   table.add("s_branch", branch<operand::zero>, 0);
@@ -98,6 +143,13 @@ void add_control_opcodes(SemanticsTable& table) {
   table.add("s_cbranch_vccz", branch<operand::vccz>, 1);
   table.add("s_cbranch_execnz", branch<operand::execz>, 0);
   table.add("s_cbranch_execz", branch<operand::execz>, 1);
+  // No debugger is attached, so these are never taken.
+  table.add("s_cbranch_cdbgsys s_cbranch_cdbguser s_cbranch_cdbgsys_or_user s_cbranch_cdbgsys_and_user",
+            branch<operand::zero>, 1);
+  table.add("s_call_b64", call);
+  table.add("s_setpc_b64 s_swappc_b64", jump_to_address);
+  table.add("s_subvector_loop_begin", begin_subvector_loop);
+  table.add("s_subvector_loop_end", end_subvector_loop);
   table.add("s_getpc_b64", get_program_counter);
   table.add("s_getreg_b32", get_register);
   table.add("s_setreg_b32", set_register);

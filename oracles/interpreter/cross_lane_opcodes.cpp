@@ -8,12 +8,6 @@ namespace {
 constexpr Marked open_word{0, low_mask(32)};
 constexpr unsigned half_wave = 32;  // the reach of the LDS crossbar, also in wave64
 
-void check_plain(const Step& step, u8 allowed_op_sel = 0) {
-  const bool modified = (step.abs | step.neg | step.omod | (step.op_sel & ~allowed_op_sel)) != 0 || step.clamp;
-  if (modified || step.extension != rdna::Extension::None) refuse("a modifier on this instruction");
-  if (step.memory.gds) refuse("GDS");
-}
-
 Marked scalar_source(const Wave& wave, const Step& step, unsigned i) {
   return wave.scalar(step.src[i], OperandType::B32, step.literal);
 }

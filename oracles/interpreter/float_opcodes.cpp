@@ -3,6 +3,7 @@
 #include <string>
 
 #include "oracles/interpreter/semantics.hpp"
+#include "oracles/interpreter/transcendental.hpp"
 
 namespace lockstep::interp {
 namespace {
@@ -98,6 +99,12 @@ u64 nearest(Lane& l) {
   return Operation(l.width == 32 ? env.with_denormals(false, false) : env, l.a);
 }
 
+// Sine and cosine are the same, except that they obey the denormal mode.
+template <u64 (*Operation)(const Env&, u64)>
+u64 nearest_with_denormals(Lane& l) {
+  return Operation(l.in.with_rounding(Rounding::NearestEven), l.a);
+}
+
 void add_unary(SemanticsTable& table) {
   const auto add = [&](const char* stem, Function function) {
     table.add(fmt::format("v_{0}_f16 v_{0}_f32 v_{0}_f64", stem), {function});
@@ -111,6 +118,12 @@ void add_unary(SemanticsTable& table) {
   add("rcp", nearest<soft::reciprocal>);
   add("sqrt", nearest<soft::square_root>);
   add("rsq", nearest<soft::reciprocal_square_root>);
+  table.add("v_exp_f16 v_exp_f32", {nearest<soft::exp2>});
+  table.add("v_log_f16 v_log_f32", {nearest<soft::log2>});
+  table.add("v_sin_f16 v_sin_f32", {nearest_with_denormals<soft::sine>});
+  table.add("v_cos_f16 v_cos_f32", {nearest_with_denormals<soft::cosine>});
+  table.add("v_trig_preop_f64", {.function = [](Lane& l) { return soft::segment_of_two_over_pi(l.in, l.a, l.b % 32); },
+                                 .used = {u64{0x7ff} << 52, 31, 0}});
   table.add("v_rcp_iflag_f32", {nearest<soft::reciprocal>});
   table.add("v_frexp_exp_i16_f16 v_frexp_exp_i32_f32 v_frexp_exp_i32_f64",
             {[](Lane& l) { return static_cast<u64>(binary_exponent(l)); }});
@@ -184,9 +197,40 @@ void add_conversions(SemanticsTable& table) {
   table.add("v_cvt_norm_u16_f16", {[](Lane& l) { return unsigned_norm(l, l.a); }});
   table.add("v_cvt_pknorm_i16_f32 v_cvt_pknorm_i16_f16", {pack<signed_norm>, 0, Spread::Halves});
   table.add("v_cvt_pknorm_u16_f32 v_cvt_pknorm_u16_f16", {pack<unsigned_norm>, 0, Spread::Halves});
-  table.add("v_cvt_pkrtz_f16_f32", {pack<truncated_half>, 0, Spread::Halves});
-  table.add("v_pack_b32_f16", {pack<same_half>, 0, Spread::Halves});
+  table.add("v_cvt_pkrtz_f16_f32", {pack<truncated_half>, MakesTwoHalves, Spread::Halves});
+  table.add("v_pack_b32_f16", {pack<same_half>, MakesTwoHalves, Spread::Halves});
   table.add("v_cvt_pk_u8_f32", {insert_byte, 0, Spread::Bitwise, 3, {all_ones, 3, all_ones}});
+}
+
+// The face of a cube map that the direction (a, b, c) points at, and the place on it. Ties go to z, then to y.
+struct CubeFace {
+  i64 id;
+  u64 s;
+  u64 t;
+  u64 major;
+};
+
+CubeFace cube_face(const Lane& l) {
+  const Env& env = l.in;
+  const u64 x = env.input(l.a);
+  const u64 y = env.input(l.b);
+  const u64 z = env.input(l.c);
+  const auto reaches = [&](u64 p, u64 q) {
+    return (soft::compare(env, env.magnitude(p), env.magnitude(q)) & (soft::Greater | soft::Equal)) != 0;
+  };
+  const auto below_zero = [&](u64 p) { return soft::compare(env, p, 0) == soft::Less; };
+  const auto minus = [&](u64 p) { return p ^ env.sign; };
+  if (reaches(z, x) && reaches(z, y))
+    return below_zero(z) ? CubeFace{5, minus(x), minus(y), z} : CubeFace{4, x, minus(y), z};
+  if (reaches(y, x)) return below_zero(y) ? CubeFace{3, x, minus(z), y} : CubeFace{2, x, z, y};
+  return below_zero(x) ? CubeFace{1, z, minus(y), x} : CubeFace{0, minus(z), minus(y), x};
+}
+
+void add_cube_maps(SemanticsTable& table) {
+  table.add("v_cubeid_f32", {[](Lane& l) { return soft::from_integer(l.out, cube_face(l).id); }, AlwaysScales});
+  table.add("v_cubesc_f32", {[](Lane& l) { return soft::ldexp(l.out, cube_face(l).s, 0); }, AlwaysScales});
+  table.add("v_cubetc_f32", {[](Lane& l) { return soft::ldexp(l.out, cube_face(l).t, 0); }, AlwaysScales});
+  table.add("v_cubema_f32", {[](Lane& l) { return soft::ldexp(l.out, cube_face(l).major, 1); }, AlwaysScales});
 }
 
 int division_scale(const Lane& l) { return l.width == 32 ? 64 : 128; }
@@ -232,7 +276,7 @@ u64 fix_up_division(Lane& l) {
   if (infinite) return zero ? env.default_nan() : sign | env.infinity;
   const int gap = env.exponent_field(numerator) - env.exponent_field(denominator);
   if (zero || (l.width != 16 && gap < -env.bias - static_cast<int>(env.fraction_bits))) return sign;
-  return sign | std::min(env.magnitude(l.a), env.saturate ? env.largest() : env.infinity);
+  return sign | std::min(env.magnitude(l.a), env.pole());
 }
 
 }  // namespace
@@ -241,6 +285,7 @@ void add_float_opcodes(SemanticsTable& table) {
   add_arithmetic(table);
   add_unary(table);
   add_conversions(table);
+  add_cube_maps(table);
   table.add("v_div_scale_f32 v_div_scale_f64", {scale_for_division});
   table.add("v_div_fmas_f32 v_div_fmas_f64", {fma_for_division, TakesVcc});
   table.add("v_div_fixup_f16 v_div_fixup_f32 v_div_fixup_f64", {fix_up_division});

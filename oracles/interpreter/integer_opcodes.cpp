@@ -50,18 +50,8 @@ u64 wide_multiply_add(Lane& l) {
   const auto widen = [&](u64 x) { return is_signed ? i128{as_signed(x)} : i128{x}; };
   const i128 exact = widen(l.a) * widen(l.b) + widen(l.c);
   l.flag = (exact >> 64 & 1) != 0;
-  return static_cast<u64>(exact);
-}
-
-// The sum of absolute differences over fields of `size` bits.
-u64 distance(const Lane& l, unsigned size, bool skip_zero_reference = false) {
-  u64 total = 0;
-  for (unsigned first = 0; first < 32; first += size) {
-    const u64 x = field(l.a, first, size);
-    const u64 reference = field(l.b, first, size);
-    if (reference != 0 || !skip_zero_reference) total += std::max(x, reference) - std::min(x, reference);
-  }
-  return total;
+  if (!l.step->clamp) return static_cast<u64>(exact);
+  return static_cast<u64>(is_signed ? std::clamp<i128>(exact, INT64_MIN, INT64_MAX) : std::min<i128>(exact, all));
 }
 
 u64 average_bytes(Lane& l) {
@@ -107,11 +97,6 @@ void add_sums(SemanticsTable& table) {
   // The difference wraps to 32 bits before its sign is looked at.
   table.add("s_abs_i32 s_absdiff_i32",
             {[](Lane& l) { return sign_extend(l.a - l.b, 32) < 0 ? l.b - l.a : l.a - l.b; }, SccIfNonzero});
-  table.add("v_sad_u8", {[](Lane& l) { return distance(l, 8) + l.c; }, Saturates});
-  table.add("v_sad_hi_u8", {[](Lane& l) { return (distance(l, 8) << 16) + l.c; }, Saturates});
-  table.add("v_sad_u16", {[](Lane& l) { return distance(l, 16) + l.c; }, Saturates});
-  table.add("v_sad_u32", {[](Lane& l) { return distance(l, 32) + l.c; }, Saturates});
-  table.add("v_msad_u8", {[](Lane& l) { return distance(l, 8, true) + l.c; }, Saturates});
   table.add("v_lerp_u8", {average_bytes});
 }
 
@@ -189,6 +174,11 @@ u64 pack_saturated(Lane& l) {
   return half(l.a) | half(l.b) << 16;
 }
 
+u64 saturate_to_bytes(Lane& l) {
+  const auto byte = [](u64 x) { return as_bits(std::clamp<i64>(sign_extend(x, 16), 0, 0xff)); };
+  return byte(l.a) | byte(l.a >> 16) << 8;
+}
+
 void add_moves(SemanticsTable& table) {
   const Function second_if_set = [](Lane& l) { return l.c != 0 ? l.b : l.a; };
   const Function first_if_set = [](Lane& l) { return l.c != 0 ? l.a : l.b; };
@@ -203,6 +193,7 @@ void add_moves(SemanticsTable& table) {
   table.add("s_pack_ll_b32_b16", {[](Lane& l) { return (l.a & 0xffff) | l.b << 16; }, 0, Bitwise});
   table.add("s_pack_lh_b32_b16", {[](Lane& l) { return (l.a & 0xffff) | (l.b & 0xffff0000); }, 0, Bitwise});
   table.add("s_pack_hh_b32_b16", {[](Lane& l) { return l.a >> 16 | (l.b & 0xffff0000); }, 0, Bitwise});
+  table.add("v_sat_pk_u8_i16", {saturate_to_bytes, ClearsHighHalf});
   table.add("v_cvt_pk_u16_u32", {pack_saturated<false>, 0, Halves});
   table.add("v_cvt_pk_i16_i32", {pack_saturated<true>, Signed, Halves});
 }

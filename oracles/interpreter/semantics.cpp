@@ -48,9 +48,17 @@ OpenResult spread_open_bits(const Semantics& semantics, Lane lane, std::array<u6
   return everything;
 }
 
+void check_plain(const Step& step, u8 allowed_op_sel) {
+  const bool modified = (step.abs | step.neg | step.omod | (step.op_sel & ~allowed_op_sel)) != 0 || step.clamp;
+  if (modified || step.extension != rdna::Extension::None) refuse("a modifier on this instruction");
+  if (step.memory.gds) refuse("GDS");
+}
+
 SemanticsTable::SemanticsTable() : rows_(rdna::all_opcodes().size(), {.handler = run_unimplemented}) {
   add_integer_opcodes(*this);
   add_float_opcodes(*this);
+  add_difference_opcodes(*this);
+  add_relative_opcodes(*this);
   add_compare_opcodes(*this);
   add_control_opcodes(*this);
   add_cross_lane_opcodes(*this);

@@ -50,6 +50,9 @@ enum Trait : u32 {
   CopiesToExec = 1 << 8,  // b is EXEC; both it and the destination get the result
   MixedPrecision = 1 << 9,
   WritesHighHalf = 1 << 10,
+  MakesTwoHalves = 1 << 11,  // omod and clamp act on each f16 of the result
+  AlwaysScales = 1 << 12,    // omod acts in every denormal mode
+  ClearsHighHalf = 1 << 13,
 };
 
 // Which bits of the result an open bit of an operand reaches.
@@ -100,11 +103,16 @@ class SemanticsTable {
 
 const Semantics& semantics_of(rdna::Opcode opcode);
 
+// For a handler that applies no modifier.
+void check_plain(const Step& step, u8 allowed_op_sel = 0);
+
 void run_scalar_alu(Dispatch& dispatch, Wave& wave, const Step& step);
 void run_vector_alu(Dispatch& dispatch, Wave& wave, const Step& step);
 
 void add_integer_opcodes(SemanticsTable& table);
 void add_float_opcodes(SemanticsTable& table);
+void add_difference_opcodes(SemanticsTable& table);
+void add_relative_opcodes(SemanticsTable& table);
 void add_compare_opcodes(SemanticsTable& table);
 void add_control_opcodes(SemanticsTable& table);
 void add_cross_lane_opcodes(SemanticsTable& table);

@@ -138,8 +138,6 @@ u64 special_sum(const Env& env, u64 a, u64 b) {
   return env.is_infinite(a) ? a : b;
 }
 
-u64 divide_by_zero(const Env& env, u64 zero) { return zero | (env.saturate ? env.largest() : env.infinity); }
-
 // The significand gets 53 or 54 bits, whichever makes the exponent even.
 Exact with_even_exponent(const Exact& x) {
   const Exact normal = normalize(x, 52);
@@ -263,7 +261,7 @@ u64 reciprocal(const Env& env, u64 x) {
   x = env.input(x);
   if (env.is_nan(x)) return env.pass_nan(x);
   if (env.is_infinite(x)) return x & env.sign;
-  if (env.is_zero(x)) return divide_by_zero(env, x);
+  if (env.is_zero(x)) return x | env.pole();
   const Exact divisor = normalize(unpack(env, x), 52);
   constexpr u128 dividend = u128{1} << 112;
   const u128 quotient = dividend / divisor.significand;
@@ -283,7 +281,7 @@ u64 square_root(const Env& env, u64 x) {
 u64 reciprocal_square_root(const Env& env, u64 x) {
   x = env.input(x);
   if (env.is_nan(x)) return env.pass_nan(x);
-  if (env.is_zero(x)) return divide_by_zero(env, x);
+  if (env.is_zero(x)) return x | env.pole();
   if (env.is_negative(x)) return env.default_nan();
   if (env.is_infinite(x)) return 0;
   // 2^168 / significand, by long division in two digits.

@@ -35,6 +35,7 @@ struct Env {
   [[nodiscard]] u64 default_nan() const { return sign | infinity | quiet_bit(); }
   [[nodiscard]] u64 one() const { return static_cast<u64>(bias) << fraction_bits; }
   [[nodiscard]] u64 largest() const { return infinity - 1; }
+  [[nodiscard]] u64 pole() const { return saturate ? largest() : infinity; }  // the size of 1 / 0
 
   // An operand as arithmetic sees it, and a NaN operand as arithmetic returns it.
   [[nodiscard]] u64 input(u64 x) const { return keep_inputs || (x & infinity) != 0 ? x : x & sign; }

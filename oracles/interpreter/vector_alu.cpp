@@ -58,11 +58,6 @@ OperandType half_of(OperandType packed) {
   return packed == OperandType::PackedB16 ? OperandType::B16 : packed;
 }
 
-u64 apply_omod(const soft::Env& env, u64 x, u8 omod) {
-  if (env.ieee || env.keep_results) return x;
-  return env.is_zero(x) ? 0 : soft::ldexp(env, x, omod == 3 ? -1 : omod);
-}
-
 u64 clamp_float(const soft::Env& env, u64 x, bool dx10_clamp) {
   if (env.is_nan(x)) return dx10_clamp ? 0 : x;
   return env.is_negative(x) ? 0 : std::min(x, env.one());
@@ -88,7 +83,7 @@ class VectorAlu {
 
   // Gives the work done.
   u64 run() {
-    check_result_modifiers();
+    check_op_sel();
     Column result;
     evaluate(false, result);
     if (packed_) {
@@ -106,11 +101,10 @@ class VectorAlu {
   }
 
  private:
-  void check_result_modifiers() const {
-    const bool float_result = is_float(result_type_) && result_type_ != OperandType::PackedF16;
-    if (step_.omod != 0 && !float_result) refuse("omod on this instruction");
-    if (step_.clamp && !float_result && !semantics_.has(Saturates)) refuse("clamp on this instruction");
-    if (bit(step_.op_sel, 3) && width_ != 16) refuse("op_sel on a wide result");
+  // Where an opcode mixes widths, the bits for its wide operands mean nothing.
+  void check_op_sel() const {
+    if (step_.op_sel == 0 || packed_ || semantics_.has(MixedPrecision) || wave_.width(source_type(0)) == 16) return;
+    if (step_.op_sel != 8 || width_ != 16) refuse("op_sel on this instruction");
   }
 
   [[nodiscard]] OperandType source_type(unsigned i) const {
@@ -173,7 +167,7 @@ class VectorAlu {
     const bool absolute = bit(semantics_.has(MixedPrecision) ? step_.neg_hi : step_.abs, i);
     const bool negate = bit(high_result ? step_.neg_hi : step_.neg, i);
     if (!absolute && !negate) return;
-    if (!is_float(type)) refuse("neg or abs on an integer");
+    if (!is_float(type) && step_.opcode != rdna::Opcode::v_mov_b32) refuse("neg or abs on an integer");
     const u64 sign = u64{1} << (wave_.width(type) - 1);
     const u64 kept = absolute ? ~sign : all_ones;
     const u64 flipped = negate ? sign : 0;
@@ -196,8 +190,7 @@ class VectorAlu {
     } else if (i == 0 && step_.extension != Extension::None) {
       permute(column);
     }
-    const bool high = reads_high_half(i, high_result);
-    if (high && width != 16) refuse("op_sel on a wide operand");
+    const bool high = width == 16 && reads_high_half(i, high_result);
     const bool is_signed = semantics_.has(Signed) && type != OperandType::Mask;
     if (width == 16 || sdwa || is_signed) extract(column, {high ? 16U : 0U, width}, is_signed);
     apply_sign_modifiers(i, type, high_result, column);
@@ -257,13 +250,25 @@ class VectorAlu {
     if (step_.omod != 0 || step_.clamp) apply_result_modifiers(lane.out, result);
   }
 
+  [[nodiscard]] u64 modified_float(const soft::Env& env, u64 x) const {
+    if (step_.omod != 0 && !env.ieee && (!env.keep_results || semantics_.has(AlwaysScales))) {
+      x = env.is_zero(x) ? 0 : soft::ldexp(env, x, step_.omod == 3 ? -1 : step_.omod);
+    }
+    return step_.clamp ? clamp_float(env, x, wave_.mode.dx10_clamp) : x;
+  }
+
+  // Integers and masks ignore omod, and clamp too unless the opcode saturates.
   void apply_result_modifiers(const soft::Env& env, Column& result) const {
+    const soft::Env half(16, wave_.mode);
     for (const unsigned lane : SetBits{writing_}) {
       u64& x = result.value[lane];
-      if (step_.omod != 0) x = apply_omod(env, x, step_.omod);
-      if (!step_.clamp) continue;
-      x = is_float(result_type_) ? clamp_float(env, x, wave_.mode.dx10_clamp)
-                                 : clamp_integer(x, width_, semantics_.has(Signed));
+      if (semantics_.has(MakesTwoHalves)) {
+        x = modified_float(half, field(x, 0, 16)) | modified_float(half, field(x, 16, 16)) << 16;
+      } else if (is_float(result_type_)) {
+        x = modified_float(env, x);
+      } else if (step_.clamp && semantics_.has(Saturates)) {
+        x = clamp_integer(x, width_, semantics_.has(Signed));
+      }
     }
   }
 
@@ -301,6 +306,7 @@ class VectorAlu {
 
   void write_result(Column& result) {
     if (step_.extension == Extension::Sdwa) return write_sdwa(result);
+    if (semantics_.has(ClearsHighHalf)) return write(result, {});
     if (width_ == 16) return write(result, {bit(step_.op_sel, 3) || semantics_.has(WritesHighHalf) ? 16U : 0U, 16});
     write(result, {});
     if (width_ != 64) return;

@@ -164,6 +164,85 @@ TEST(Instructions, Memory) {
        {"ds_write_b32 v1, v0 offset:1020\nds_read_b32 v2, v1 offset:1020", 0, 1}});
 }
 
+TEST(Instructions, CubeMaps) {
+  check({{"v_cubeid_f32 v2, 1.0, -1.0, -1.0", 0x40a00000},
+         {"v_cubeid_f32 v2, 1.0, -1.0, 0.5", 0x40400000},
+         {"v_cubeid_f32 v2, -2.0, 1.0, 0.5", 0x3f800000},
+         {"v_cubeid_f32 v2, 0, 0, 0x80000000", 0x40800000},
+         {"v_cubesc_f32 v2, 2.0, 1.0, 0.5", 0xbf000000},
+         {"v_cubesc_f32 v2, 0.5, 1.0, -2.0", 0xbf000000},
+         {"v_cubetc_f32 v2, 1.0, -2.0, 0.5", 0xbf000000},
+         {"v_cubetc_f32 v2, 0.5, 1.0, 2.0", 0xbf800000},
+         {"v_cubema_f32 v2, 1.0, -2.0, 0.5", 0xc0800000},
+         {"s_denorm_mode 15\nv_cubema_f32 v2, 1.0, 2.0, 0.5 div:2", 0x40000000}});
+}
+
+TEST(Instructions, QuadDifferences) {
+  const std::string start =
+      "v_mov_b32 v4, 0x04030201\nv_mov_b32 v5, 0x08070605\nv_mov_b32 v6, 0x01000101\n"
+      "v_mov_b32 v8, -1\nv_mov_b32 v9, 0\nv_mov_b32 v10, 0\nv_mov_b32 v11, -2\n";
+  check({{start + "v_qsad_pk_u16_u8 v[2:3], v[4:5], v6, v[8:9]", 0x000a0006},
+         {start + "v_qsad_pk_u16_u8 v[2:3], v[4:5], v6, v[8:9] clamp", 0xffffffff},
+         {start + "v_mqsad_pk_u16_u8 v[2:3], v[4:5], v6, v[8:9]\nv_mov_b32 v2, v3", 0x000d000a},
+         {start + "v_mqsad_u32_u8 v[12:15], v[4:5], v6, v[8:11]\nv_mov_b32 v2, v15", 11},
+         {start + "v_mqsad_u32_u8 v[12:15], v[4:5], v6, v[8:11] clamp\nv_mov_b32 v2, v15", 0xffffffff}});
+}
+
+TEST(Instructions, ModifiersOnUnusualOpcodes) {
+  check({{"v_mov_b32 v2, -1\nv_sat_pk_u8_i16 v2, 0x0100fffe", 0xff00},
+         {"v_cvt_i32_f32_e64 v2, 4.0 clamp mul:2", 4},
+         {"v_cmp_lt_f32_e64 s8, 1.0, 2.0 clamp\nv_mov_b32 v2, s8", 0xffffffff},
+         {"v_cvt_pkrtz_f16_f32_e64 v2, -1.0, 4.0 clamp", 0x3c000000},
+         {"v_mad_u64_u32 v[2:3], s8, 2, 2, -1 clamp", 0xffffffff},
+         {"v_mov_b32 v4, 0\nv_bfrev_b32 v5, 1\nv_mad_i64_i32 v[2:3], s8, -1, 2, v[4:5] clamp", 0},
+         {"v_mov_b32 v4, 0x30002\nv_mad_u32_u16 v2, v4, v4, v4 op_sel:[1,0,1,1]", 0x30008},
+         {"v_mov_b32 v4, 0x40003c00\nv_fma_mix_f32 v2, v4, 2.0, -v4 op_sel:[1,1,0] op_sel_hi:[1,0,1]", 0x40400000}});
+}
+
+TEST(Instructions, RelativeMoves) {
+  const std::string start = "v_mov_b32 v4, 4\nv_mov_b32 v5, 5\nv_mov_b32 v2, 2\ns_mov_b64 s[10:11], 7\n";
+  check({{start + "s_mov_b32 m0, 1\nv_movrels_b32 v2, v4", 5},
+         {start + "s_mov_b32 m0, 2\nv_movreld_b32 v0, 9", 9},
+         {start + "s_mov_b32 m0, 1\nv_movrelsd_b32 v1, v3", 4},
+         {start + "s_mov_b32 m0, 0x20005\nv_movrelsd_2_b32 v0, v0", 5},
+         {start + "s_mov_b32 m0, 0x50002\nv_swaprel_b32 v0, v0", 5},
+         {start + "s_mov_b32 m0, 1\nv_movrels_b32_dpp v2, v0 quad_perm:[3,3,3,3]", 12},
+         {start + "s_mov_b32 m0, 2\ns_movrels_b64 s[8:9], s[8:9]\nv_mov_b32 v2, s8", 7},
+         {start + "s_mov_b32 m0, 3\ns_movreld_b32 s8, 6\nv_mov_b32 v2, s11", 6},
+         {start + "s_mov_b32 m0, 0x10002\ns_movrelsd_2_b32 s8, s8\nv_mov_b32 v2, s9", 7}});
+  EXPECT_EQ(Program{"v_movrels_b32 v2, v0"}.run().ending, Ending::Undefined);
+  EXPECT_EQ(Program{"s_mov_b32 m0, 255\nv_movrels_b32 v2, v1"}.run().ending, Ending::Undefined);
+  EXPECT_EQ(Program{"s_mov_b32 m0, -1\ns_movreld_b32 s8, 0"}.run().ending, Ending::Undefined);
+}
+
+TEST(Instructions, CallsAndReturns) {
+  const std::string rest = "\nv_add_nc_u32 v2, 1, v2\ns_branch end\nf: v_mov_b32 v2, 6\ns_setpc_b64 s[8:9]\nend:";
+  check({{"s_call_b64 s[8:9], f" + rest, 7},
+         {"s_getpc_b64 s[8:9]\ns_add_u32 s8, s8, 16\ns_swappc_b64 s[8:9], s[8:9]" + rest, 7},
+         {"v_mov_b32 v2, 1\ns_cbranch_cdbgsys end\nv_mov_b32 v2, 2\nend:", 2}});
+  EXPECT_EQ(Program{"s_setpc_b64 s[8:9]"}.run().ending, Ending::Undefined);
+  EXPECT_EQ(Program{"s_setpc_b64 s[0:1]"}.run().ending, Ending::Malformed);
+  EXPECT_EQ(Program{"s_getpc_b64 s[8:9]\ns_add_u32 s8, s8, 10\ns_setpc_b64 s[8:9]"}.run().ending, Ending::Malformed);
+}
+
+TEST(Instructions, SubvectorLoopsRunOnceForEachActiveHalf) {
+  // A lane ends with the number of its pass, plus 16 if it is active afterwards.
+  const auto loop = [](int low, int high) {
+    return fmt::format(
+        "v_mov_b32 v2, 0\ns_mov_b32 s9, 0\ns_mov_b32 exec_lo, {}\ns_mov_b32 exec_hi, {}\n"
+        "s_subvector_loop_begin s8, end\nbody: s_add_u32 s9, s9, 1\nv_add_nc_u32 v2, s9, v2\n"
+        "s_subvector_loop_end s8, body\nend: v_or_b32 v2, 16, v2\ns_mov_b64 exec, -1",
+        low, high);
+  };
+  check({{loop(1, 2), 17, 0},
+         {loop(1, 2), 18, 33},
+         {loop(1, 2), 0, 32},
+         {loop(0, 2), 17, 33},
+         {loop(1, 0), 17, 0},
+         {loop(0, 0), 0, 0}},
+        64);
+}
+
 TEST(Launch, GivesIdsToEveryThreadOfEveryGroup) {
   const Program program{R"(
       v_mad_u32_u24 v3, v2, 2, v4

@@ -154,8 +154,8 @@ TEST(Endings, Undefined) {
 }
 
 TEST(Endings, Unsupported) {
-  expect_ending(Program{"v_sin_f32 v2, v0"}.run(), Ending::Unsupported, "v_sin_f32 at offset 0x4");
-  expect_ending(Program{"s_branch 1\nv_sin_f32 v2, v0"}.run(), Ending::Finished, "");
+  expect_ending(Program{"s_trap 2"}.run(), Ending::Unsupported, "s_trap at offset 0x4");
+  expect_ending(Program{"s_branch 1\ns_trap 2"}.run(), Ending::Finished, "");
   for (const char* text :
        {"global_load_dword v2, v1, s[0:1] offset:2", "ds_read_u16 v2, v1 offset:1", "ds_read_b32 v2, v1 gds",
         "s_mov_b32 s8, ttmp0", "s_mov_b32 s8, src_shared_base", "s_getreg_b32 s8, hwreg(HW_REG_STATUS)",
