@@ -33,7 +33,7 @@ unsigned input_width(const rdna::OpcodeInfo& info) {
   const std::string_view name = info.mnemonic;
   if (!name.starts_with("v_") || !(contains(name, "_f16") || contains(name, "_f32") || contains(name, "_f64")))
     return 0;
-  for (const char* other : {"v_exp", "v_log", "v_sin", "v_cos", "v_cube", "v_trig", "v_interp", "v_cmpx"}) {
+  for (const char* other : {"v_interp", "v_cmpx"}) {
     if (name.starts_with(other)) return 0;
   }
   if (info.sources[0] == OperandType::F64) return 64;

@@ -1,36 +1,40 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "recompiler/cfg/code_graph.hpp"
 #include "recompiler/shader.hpp"
+#include "recompiler/translate/wave.hpp"
 
-// Float instructions are lowered for one mode, so the MODE register is followed at compile time.
+// Float instructions are lowered for one mode at a time, so the MODE register is followed at compile time.
 namespace lockstep::translate {
 
-// What is known of the float fields of MODE at one point of the code.
+// What is known of MODE at one point of the code. A bit is open where it depends on the path taken or on data.
 class ModeState {
  public:
   explicit ModeState(const FloatMode& mode);
 
-  // Nothing if a field depends on the path taken or on data.
-  [[nodiscard]] std::optional<FloatMode> known() const;
-  // What s_getreg_b32 reads, if that is a known part of the float fields.
-  [[nodiscard]] std::optional<std::uint32_t> read(const rdna::Instruction& getreg) const;
+  // Each gives some value for the open bits.
+  [[nodiscard]] std::uint32_t bits() const { return bits_; }
+  [[nodiscard]] FloatMode assumed() const;
+
+  [[nodiscard]] bool is_static(std::uint32_t mask) const { return (open_ & mask) == 0; }
+  // One open bit that could change what this vector instruction gives, or zero.
+  [[nodiscard]] std::uint32_t open_bit(const rdna::Instruction& instruction) const;
+  [[nodiscard]] ModeState with(std::uint32_t mask, std::uint32_t bits) const;
 
   void step(const rdna::Instruction& instruction);
-  // Forgets what differs in `other`. Says whether that changed anything.
+  // Opens what differs in `other`. Says whether that changed anything.
   bool merge(const ModeState& other);
 
  private:
   std::uint32_t bits_;
-  std::uint32_t unknown_ = 0;
+  std::uint32_t open_ = 0;
 };
 
-// Whether this instruction's whole effect is a write to the float fields of MODE.
-bool writes_float_mode(const rdna::Instruction& instruction);
+// Lowers a read or write of MODE. False for any other instruction.
+bool lower_mode_access(Wave& wave, const rdna::Instruction& instruction, const ModeState& before);
 
 // The state at the start of each block.
 std::vector<ModeState> trace_modes(const cfg::CodeGraph& graph, const FloatMode& at_launch);

@@ -1,4 +1,5 @@
 #include "recompiler/translate/families.hpp"
+#include "recompiler/translate/relative.hpp"
 
 namespace lockstep::translate {
 namespace {
@@ -235,6 +236,7 @@ class ScalarLowering {
 }  // namespace
 
 void lower_scalar_alu(Wave& wave, const rdna::Instruction& instruction) {
+  if (rdna::info(instruction.opcode).effects & rdna::ReadsM0) return lower_scalar_relative_move(wave, instruction);
   const auto results = ScalarLowering(wave, instruction).lower();
   if (!results) return wave.refuse();
   if (results->value.exists()) wave.write(instruction.dst, results->value);

@@ -70,11 +70,38 @@ bool is_hint(Opcode opcode) {
     case Opcode::s_gl1_inv:
     case Opcode::buffer_gl0_inv:
     case Opcode::buffer_gl1_inv:
+    case Opcode::s_ttracedata:
+    case Opcode::s_ttracedata_imm:
+    case Opcode::v_clrexcp:
     case Opcode::v_nop:
     case Opcode::v_pipeflush:
     case Opcode::ds_nop: return true;
     default: return false;
   }
+}
+
+// A subvector loop runs its body for each half of a wave64 that has an active lane, low half first, while an SGPR holds
+// the other half of EXEC. Each function gives the condition of its branch.
+Expr begin_subvector_loop(Wave& wave, Operand saved) {
+  if (wave.size() != 64) wave.refuse("a wave32 has no halves");
+  const Halves exec = split(wave.read_pair(operand::exec_lo));
+  const Expr skips = eq(exec.low | exec.high, 0);
+  const Expr has_low_pass = ne(exec.low, 0);
+  wave.write(saved, select(skips, wave.read(saved), select(has_low_pass, exec.high, 0)));
+  wave.write(operand::exec_hi, select(has_low_pass, 0, exec.high));
+  return skips;
+}
+
+Expr end_subvector_loop(Wave& wave, Operand saved) {
+  if (wave.size() != 64) wave.refuse("a wave32 has no halves");
+  const Halves exec = split(wave.read_pair(operand::exec_lo));
+  const Expr other = wave.read(saved);
+  const Expr was_high_pass = ne(exec.high, 0);
+  const Expr repeats = eq(exec.high, 0) & ne(other, 0);
+  wave.write(saved, select(repeats, exec.low, other));
+  wave.write(operand::exec_lo, select(was_high_pass, other, select(repeats, 0, exec.low)));
+  wave.write(operand::exec_hi, select(repeats, other, exec.high));
+  return repeats;
 }
 
 class Translator {
@@ -90,6 +117,7 @@ class Translator {
       blocks_.push_back(builder_.function().add_block());
     set_launch_sgprs(wave_, shader_.launch);
     set_launch_lanes(wave_, shader_.launch);
+    wave_.set_mode(builder_.u32(ModeState(shader_.launch.mode).bits()));
     wave_.end_block();
     builder_.jump(blocks_[0]);
 
@@ -128,6 +156,8 @@ class Translator {
     const rdna::Instruction& instruction = placed.instruction;
     switch (instruction.opcode) {
       case Opcode::s_endpgm:
+      case Opcode::s_endpgm_saved:
+      case Opcode::s_endpgm_ordered_ps_done:
       case Opcode::s_branch: break;
       case Opcode::s_cbranch_scc0: taken_ = !wave_.scc(); break;
       case Opcode::s_cbranch_scc1: taken_ = wave_.scc(); break;
@@ -139,12 +169,14 @@ class Translator {
       case Opcode::s_getpc_b64:
         wave_.write(instruction.dst, builder_.u64(shader_.code_address + (placed.index + instruction.words) * 4));
         break;
-      case Opcode::s_getreg_b32: {
-        const auto bits = mode.read(instruction);
-        if (bits) wave_.write(instruction.dst, builder_.u32(*bits));
-        return bits.has_value();
-      }
-      default: return is_hint(instruction.opcode) || writes_float_mode(instruction);
+      case Opcode::s_subvector_loop_begin: taken_ = begin_subvector_loop(wave_, instruction.dst); break;
+      case Opcode::s_subvector_loop_end: taken_ = end_subvector_loop(wave_, instruction.dst); break;
+      // No debugger is attached.
+      case Opcode::s_cbranch_cdbgsys:
+      case Opcode::s_cbranch_cdbguser:
+      case Opcode::s_cbranch_cdbgsys_or_user:
+      case Opcode::s_cbranch_cdbgsys_and_user: taken_ = builder_.boolean(false); break;
+      default: return is_hint(instruction.opcode) || lower_mode_access(wave_, instruction, mode);
     }
     return true;
   }
@@ -161,7 +193,7 @@ class Translator {
       case Format::Vop2:
       case Format::Vopc:
       case Format::Vop3:
-      case Format::Vop3p: return lower_vector_alu(wave_, instruction, mode.known(), options_);
+      case Format::Vop3p: return lower_vector_alu(wave_, instruction, mode, options_);
       case Format::Ds:
       case Format::Mubuf:
       case Format::Flat:

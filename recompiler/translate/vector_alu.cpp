@@ -1,5 +1,6 @@
 // The path of every vector ALU instruction: fetch and modify the sources, compute, then place the result.
 #include "recompiler/translate/families.hpp"
+#include "recompiler/translate/relative.hpp"
 
 namespace lockstep::translate {
 namespace {
@@ -32,7 +33,9 @@ class VectorLowering {
         instruction_(instruction),
         info_(rdna::info(instruction.opcode)),
         packed_(info_.format == rdna::Format::Vop3p),
-        enabled_(wave.active()) {}
+        enabled_(wave.active()),
+        distances_(relative_distances(wave, instruction.opcode)),
+        destination_(wave, instruction.dst, distances_.destination) {}
 
   VectorInputs read_inputs() {
     VectorInputs inputs;
@@ -48,14 +51,19 @@ class VectorLowering {
   }
 
   void write_outputs(const VectorOutputs& outputs) {
-    if (outputs.value.exists()) wave_.write_lanes(instruction_.dst, place(outputs.value), enabled_);
+    if (distances_.destination.exists()) {
+      destination_.write(place(outputs.value), enabled_);
+    } else if (outputs.value.exists()) {
+      wave_.write_lanes(instruction_.dst, place(outputs.value), enabled_);
+    }
     if (outputs.flag.exists()) wave_.write(instruction_.sdst, wave_.ballot(outputs.flag & enabled_));
   }
 
  private:
   Expr read_source(unsigned index) {
     const OperandType type = info_.sources[index];
-    Expr value = wave_.source(instruction_.src[index], type, instruction_.literal);
+    Expr value = distances_.source.exists() ? relative_source()
+                                            : wave_.source(instruction_.src[index], type, instruction_.literal);
     if (type == OperandType::Mask) return wave_.lane_bit(value);
     if (packed_) return value;
     if (instruction_.extension == Extension::Sdwa) {
@@ -66,6 +74,11 @@ class VectorLowering {
     check_op_sel(type, index);
     if (is_short(type)) value = half(value, index);
     return apply_sign_modifiers(value, index);
+  }
+
+  Expr relative_source() {
+    if (instruction_.src[0] < rdna::operand::first_vgpr) wave_.refuse("a scalar where a VGPR belongs");
+    return RelativeRegister(wave_, instruction_.src[0], distances_.source).read();
   }
 
   Expr half(Expr dword, unsigned op_sel_index) const {
@@ -136,7 +149,7 @@ class VectorLowering {
     if (unused > preserve) wave_.refuse("this SDWA dst_unused");
     const Slice slice = sdwa_slice(instruction_.sdwa.dst_sel, value);
     if (slice.width == 32) return value;
-    if (unused == preserve) return insert_field(wave_.read(instruction_.dst), value, slice.offset, slice.width);
+    if (unused == preserve) return insert_field(destination_.read(), value, slice.offset, slice.width);
     return field(value, 0, slice.width, unused == sign_extend) << slice.offset;
   }
 
@@ -145,6 +158,8 @@ class VectorLowering {
   const rdna::OpcodeInfo& info_;
   bool packed_;
   Expr enabled_;  // the lanes that write: the active ones, less those that DPP switches off
+  Distances distances_;
+  RelativeRegister destination_;
 };
 
 void swap_registers(Wave& wave, const rdna::Instruction& instruction) {
@@ -152,25 +167,45 @@ void swap_registers(Wave& wave, const rdna::Instruction& instruction) {
       instruction.encoding != rdna::Format::Vop1) {
     return wave.refuse("this form");
   }
-  const Expr first = wave.read(instruction.dst);
-  const Expr second = wave.read(instruction.src[0]);
-  wave.write_lanes(instruction.dst, second, wave.active());
-  wave.write_lanes(instruction.src[0], first, wave.active());
+  const Distances distances = relative_distances(wave, instruction.opcode);
+  const RelativeRegister destination(wave, instruction.dst, distances.destination);
+  const RelativeRegister source(wave, instruction.src[0], distances.source);
+  const Expr first = destination.read();
+  const Expr second = source.read();
+  destination.write(second, wave.active());
+  source.write(first, wave.active());
+}
+
+// Lowers the instruction once for each value of the bits of MODE that are not static and matter to it, and picks
+// among the results as it runs.
+std::optional<VectorOutputs> lower_in_each_mode(Wave& wave, const rdna::Instruction& instruction,
+                                                const VectorInputs& inputs, const ModeState& mode,
+                                                const CompileOptions& options) {
+  const std::uint32_t bit = mode.open_bit(instruction);
+  if (bit == 0) return lower_float(wave.builder(), instruction, inputs, mode.assumed(), options);
+  const auto if_clear = lower_in_each_mode(wave, instruction, inputs, mode.with(bit, 0), options);
+  if (!if_clear) return std::nullopt;
+  const VectorOutputs if_set = lower_in_each_mode(wave, instruction, inputs, mode.with(bit, bit), options).value();
+  const Expr is_set = ne(wave.mode() & bit, 0);
+  const auto pick = [&](Expr a, Expr b) { return a.exists() ? select(is_set, a, b) : a; };
+  return VectorOutputs{pick(if_set.value, if_clear->value), pick(if_set.flag, if_clear->flag)};
 }
 
 }  // namespace
 
-void lower_vector_alu(Wave& wave, const rdna::Instruction& instruction, const std::optional<FloatMode>& mode,
+void lower_vector_alu(Wave& wave, const rdna::Instruction& instruction, const ModeState& mode,
                       const CompileOptions& options) {
-  if (instruction.opcode == Opcode::v_swap_b32) return swap_registers(wave, instruction);
+  switch (instruction.opcode) {
+    case Opcode::v_swap_b32:
+    case Opcode::v_swaprel_b32: return swap_registers(wave, instruction);
+    case Opcode::v_mqsad_u32_u8: return lower_wide_quad_sums(wave, instruction);
+    default: break;
+  }
   VectorLowering lowering(wave, instruction);
   const VectorInputs inputs = lowering.read_inputs();
   if (wave.refusal()) return;
   auto outputs = lower_integer(wave, instruction, inputs);
-  if (!outputs) {
-    if (!mode) return wave.refuse("the float mode here is not static");
-    outputs = lower_float(wave.builder(), instruction, inputs, *mode, options);
-  }
+  if (!outputs) outputs = lower_in_each_mode(wave, instruction, inputs, mode, options);
   if (!outputs) return wave.refuse();
   lowering.write_outputs(*outputs);
 }

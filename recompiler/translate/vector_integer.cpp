@@ -34,6 +34,14 @@ Expr sum_of_distances(Expr a, Expr b, unsigned width, bool masked = false) {
   return sum;
 }
 
+// One of the four sums of the quad forms: the window at this byte against the reference, on top of `start`.
+Expr quad_sum(Expr bytes, unsigned index, Expr reference, bool masked, Expr start, std::uint32_t limit, bool clamp) {
+  const Expr sum = sum_of_distances(low(bytes >> (8 * index)), reference, 8, masked);
+  return start + (clamp ? umin(sum, like(start, limit) - start) : sum);
+}
+
+Expr saturated_byte(Expr shorts, unsigned at) { return clamp_signed(field(shorts, at, 16, true), 0, 0xff); }
+
 Expr average_bytes(Expr a, Expr b, Expr round_up) {
   const Expr odd = a ^ b;
   return (a & b) + ((odd >> 1) & 0x7f7f'7f7f) + (odd & round_up & 0x0101'0101);
@@ -80,11 +88,32 @@ class IntegerLowering {
       if (!outputs.value.exists()) outputs.value = arithmetic();
     }
     if (!outputs.value.exists() && !outputs.flag.exists()) return std::nullopt;
-    if (clamp_) wave_.refuse("clamp");
+    if (clamp_ && wraps()) wave_.refuse("clamp");
     return outputs;
   }
 
  private:
+  // These overflow, and the manual gives them no saturating form. Elsewhere clamp either saturates or changes nothing.
+  bool wraps() const {
+    switch (info_.opcode) {
+      case v_mul_lo_u32:
+      case v_mul_lo_i32:
+      case v_mul_lo_u16:
+      case v_add3_u32:
+      case v_xad_u32:
+      case v_lshl_add_u32:
+      case v_add_lshl_u32: return true;
+      default: return false;
+    }
+  }
+
+  Expr packed_quad_sums(bool masked) const {
+    const auto sum = [&](unsigned index) {
+      return quad_sum(a_, index, b_, masked, low(field(c_, 16 * index, 16)), 0xffff, clamp_);
+    };
+    return pack(pack_shorts(sum(0), sum(1)), pack_shorts(sum(2), sum(3)));
+  }
+
   Expr comparison() const {
     const OperandType type = info_.sources[0];
     if (type == OperandType::F16 || type == OperandType::F32 || type == OperandType::F64) return {};
@@ -108,7 +137,8 @@ class IntegerLowering {
 
   VectorOutputs unsigned_mad64() const {
     const Expr sum = zero_extend(a_) * zero_extend(b_) + c_;
-    return {sum, ult(sum, c_)};
+    const Expr carry = ult(sum, c_);
+    return {clamp_ ? select(carry, ~0ULL, sum) : sum, carry};
   }
 
   // The flag is bit 64 of the exact sum, which is its sign.
@@ -116,7 +146,8 @@ class IntegerLowering {
     const Expr product = sign_extend(a_) * sign_extend(b_);
     const Expr sum = product + c_;
     const Expr overflow = slt((sum ^ product) & (sum ^ c_), 0);
-    return {sum, slt(sum, 0) ^ overflow};
+    const Expr limit = ashr(sum, 63) ^ (1ULL << 63);
+    return {clamp_ ? select(overflow, limit, sum) : sum, slt(sum, 0) ^ overflow};
   }
 
   // With clamp, operands are widened so that the result is exact before it is limited to its type.
@@ -148,6 +179,8 @@ class IntegerLowering {
       case v_msad_u8:                         return limit(exact(sum_of_distances(a_, b_, 8, true)) + exact(c_));
       case v_sad_u16:                         return limit(exact(sum_of_distances(a_, b_, 16)) + exact(c_));
       case v_sad_u32:                         return limit(exact(distance(a_, b_)) + exact(c_));
+      case v_qsad_pk_u16_u8:                  return packed_quad_sums(false);
+      case v_mqsad_pk_u16_u8:                 return packed_quad_sums(true);
       default:                                return {};
     }
   }
@@ -174,6 +207,7 @@ class IntegerLowering {
       case v_lshl_add_u32:   return wrapping_shift(Op::Shl, a_, b_) + c_;
       case v_add_lshl_u32:   return wrapping_shift(Op::Shl, a_ + b_, c_);
       case v_lerp_u8:        return average_bytes(a_, b_, c_);
+      case v_sat_pk_u8_i16:  return saturated_byte(a_, 0) | (saturated_byte(a_, 16) << 8);
       case v_cvt_pk_u16_u32: return pack_shorts(umin(a_, 0xffff), umin(b_, 0xffff));
       case v_cvt_pk_i16_i32: return pack_shorts(clamp_signed(a_, -0x8000, 0x7fff), clamp_signed(b_, -0x8000, 0x7fff));
       default:               return {};
@@ -188,6 +222,10 @@ class IntegerLowering {
       case v_lshlrev_b16:      return b_ << (a_ & 15);
       case v_lshrrev_b16:      return b_ >> (a_ & 15);
       case v_ashrrev_i16:      return ashr(b_, a_ & 15);
+      case v_movrels_b32:
+      case v_movreld_b32:
+      case v_movrelsd_b32:
+      case v_movrelsd_2_b32:
       case v_mov_b32:          return a_;
       case v_cndmask_b32:      return select(c_, b_, a_);
       case v_not_b32:          return ~a_;
@@ -268,9 +306,22 @@ VectorOutputs lower_packed(Wave& wave, const rdna::Instruction& instruction, Opc
 std::optional<VectorOutputs> lower_integer(Wave& wave, const rdna::Instruction& instruction,
                                            const VectorInputs& inputs) {
   if (const auto opcode = unpacked(instruction.opcode)) return lower_packed(wave, instruction, *opcode, inputs);
-  const auto outputs = IntegerLowering(wave, instruction.opcode, instruction.clamp, inputs.src).lower();
-  if (outputs && instruction.omod != 0) wave.refuse("omod on an integer result");
-  return outputs;
+  // An integer result ignores omod.
+  return IntegerLowering(wave, instruction.opcode, instruction.clamp, inputs.src).lower();
+}
+
+void lower_wide_quad_sums(Wave& wave, const rdna::Instruction& instruction) {
+  if (instruction.abs != 0 || instruction.neg != 0 || instruction.op_sel != 0) wave.refuse("modifiers");
+  if (instruction.src[2] < rdna::operand::first_vgpr) wave.refuse("a scalar where a VGPR belongs");
+  const Expr bytes = wave.source(instruction.src[0], OperandType::B64, instruction.literal);
+  const Expr reference = wave.source(instruction.src[1], OperandType::B32, instruction.literal);
+  std::array<Expr, 4> sums;
+  for (unsigned index = 0; index < sums.size(); ++index) {
+    sums[index] = quad_sum(bytes, index, reference, true, wave.read(instruction.src[2], index), ~0U, instruction.clamp);
+  }
+  for (unsigned index = 0; index < sums.size(); ++index) {
+    wave.write_lanes(instruction.dst, index, sums[index], wave.active());
+  }
 }
 
 }  // namespace lockstep::translate

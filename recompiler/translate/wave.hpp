@@ -45,6 +45,9 @@ class Wave {
   Expr scc() { return variable(rdna::operand::scc); }
   void set_scc(Expr flag) { assign(rdna::operand::scc, flag); }
 
+  Expr mode() { return variable(mode_variable); }  // the MODE register
+  void set_mode(Expr bits) { assign(mode_variable, bits); }
+
   // Stores what the block wrote. Call it before the terminator.
   void end_block();
 
@@ -54,6 +57,7 @@ class Wave {
 
  private:
   static constexpr unsigned operand_count = 512;
+  static constexpr unsigned mode_variable = 234;  // announces DPP8, and so is never an operand
 
   struct Slot {
     Expr value;

@@ -79,12 +79,11 @@ Unrounded finite_root(const FloatType& type, Root kind, Expr x) {
 }
 
 Expr root_with_special_cases(const FloatType& type, Root kind, Expr x) {
-  const std::uint64_t pole = type.saturates ? type.infinity() - 1 : type.infinity();
   const bool inverts = kind != Root::Square;
   Expr result = round_to(type, finite_root(type, kind, x));
   result = select(type.is_infinite(x), inverts ? type.sign(x) : x, result);
   if (kind != Root::Reciprocal) result = select(type.is_negative(x), type.default_nan(), result);
-  result = select(type.counts_as_zero(x), inverts ? type.sign(x) | pole : type.sign(x), result);
+  result = select(type.counts_as_zero(x), inverts ? type.sign(x) | type.pole() : type.sign(x), result);
   return select(type.is_nan(x), type.passed_nan(x), result);
 }
 
@@ -106,7 +105,7 @@ Expr exponent_gap(const FloatType& type, Expr denominator, Expr numerator) {
 
 Expr root(const FloatType& type, Root kind, Expr x) {
   static constexpr std::array names{"rcp", "sqrt", "rsq"};
-  const FloatType nearest = (type.width == 32 ? type.flushing() : type).rounded(Rounding::NearestEven);
+  const FloatType nearest = type.approximating();
   return nearest.call(names[static_cast<std::size_t>(kind)], {x}, [&](ir::Builder&, std::span<const Expr> p) {
     return root_with_special_cases(nearest, kind, p[0]);
   });
@@ -155,7 +154,7 @@ Expr division_fixup(const FloatType& type, Expr quotient, Expr denominator, Expr
   }
 
   // Later lines take precedence.
-  Expr result = umin(type.magnitude(quotient), type.saturates ? type.infinity() - 1 : type.infinity());
+  Expr result = umin(type.magnitude(quotient), type.pole());
   result = select(vanishes, 0, result);
   result = select(over_zero | of_infinity, type.infinity(), result) | type.sign(denominator ^ numerator);
   result = select((over_zero & of_zero) | (over_infinity & of_infinity), type.default_nan(), result);

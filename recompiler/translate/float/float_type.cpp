@@ -45,6 +45,8 @@ FloatType FloatType::rounded(Rounding direction) const {
   return type;
 }
 
+FloatType FloatType::approximating() const { return (width == 32 ? flushing() : *this).rounded(Rounding::NearestEven); }
+
 std::string FloatType::name() const {
   static constexpr std::array directions{"", "_up", "_down", "_rtz"};
   std::string text = "f";

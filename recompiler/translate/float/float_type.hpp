@@ -32,6 +32,8 @@ struct FloatType {
   [[nodiscard]] FloatType keeping_inputs() const;
   [[nodiscard]] FloatType quieting(bool on) const;
   [[nodiscard]] FloatType rounded(Rounding direction) const;
+  // As rcp, rsq, sqrt, exp and log see it: rounding is to nearest, and f32 has no denormals.
+  [[nodiscard]] FloatType approximating() const;
   [[nodiscard]] std::string name() const;  // differs whenever a field does
 
   [[nodiscard]] ir::Type storage() const { return width == 64 ? ir::Type::U64 : ir::Type::U32; }
@@ -42,6 +44,7 @@ struct FloatType {
   [[nodiscard]] std::uint64_t fraction_mask() const { return min_normal() - 1; }
   [[nodiscard]] std::uint64_t quiet_bit() const { return min_normal() / 2; }
   [[nodiscard]] std::uint64_t infinity() const { return sign_bit() - min_normal(); }
+  [[nodiscard]] std::uint64_t pole() const { return saturates ? infinity() - 1 : infinity(); }  // as of 1/0
   [[nodiscard]] std::uint64_t default_nan() const { return sign_bit() | infinity() | quiet_bit(); }
   [[nodiscard]] std::uint64_t power_of_two(int exponent) const {
     return static_cast<std::uint64_t>(bias() + exponent) << fraction_bits;

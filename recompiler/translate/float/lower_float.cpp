@@ -6,10 +6,12 @@
 #include "recompiler/faults.hpp"
 #include "recompiler/translate/float/arithmetic.hpp"
 #include "recompiler/translate/float/conversions.hpp"
+#include "recompiler/translate/float/cube.hpp"
 #include "recompiler/translate/float/division.hpp"
 #include "recompiler/translate/float/forms.hpp"
 #include "recompiler/translate/float/modifiers.hpp"
 #include "recompiler/translate/float/ordering.hpp"
+#include "recompiler/translate/float/transcendental.hpp"
 
 namespace lockstep::translate {
 namespace {
@@ -67,6 +69,8 @@ class FloatLowering {
     if (info_.format == rdna::Format::Vop3p) return mixed_precision();
     if (const Expr pair = converted_pair(); pair.exists()) return pair;
     if (!is_float(info_.result)) return integer_result();
+    // The cube opcodes obey omod even where denormal results are kept.
+    if (const Expr number = cube(); number.exists()) return modified(result_, number, !mode_.ieee);
     const Expr number = float_result();
     return number.exists() ? modified(result_, number) : Expr{};
   }
@@ -91,9 +95,23 @@ class FloatLowering {
   }
 
   [[nodiscard]] Expr modified(const FloatType& type, Expr number) const {
-    const bool obeys_omod = instruction_.omod != 0 && !mode_.ieee && !type.keeps_results;
-    const Expr scaled = obeys_omod ? output_scaled(type, number, instruction_.omod) : number;
+    return modified(type, number, !mode_.ieee && !type.keeps_results);
+  }
+
+  [[nodiscard]] Expr modified(const FloatType& type, Expr number, bool obeys_omod) const {
+    const Expr scaled = obeys_omod && instruction_.omod != 0 ? output_scaled(type, number, instruction_.omod) : number;
     return instruction_.clamp ? clamped(type, scaled, mode_.dx10_clamp) : scaled;
+  }
+
+  [[nodiscard]] Expr cube() const {
+    if (!info_.mnemonic.starts_with("v_cube")) return {};
+    const CubePoint point = project_onto_cube(source_, src_[0], src_[1], src_[2]);
+    switch (instruction_.opcode) {
+      case Opcode::v_cubeid_f32: return point.face;
+      case Opcode::v_cubesc_f32: return point.s;
+      case Opcode::v_cubetc_f32: return point.t;
+      default: return forms_.add(source_, point.major_axis, point.major_axis);
+    }
   }
 
   // Rounds twice, and flushes in every mode.
@@ -184,6 +202,16 @@ class FloatLowering {
         return root(source_, Root::Square, x);
       case v_rsq_f16: case v_rsq_f32: case v_rsq_f64:
         return root(source_, Root::ReciprocalSquare, x);
+      case v_exp_f16: case v_exp_f32:
+        return binary_exponential(source_, x);
+      case v_log_f16: case v_log_f32:
+        return binary_logarithm(source_, x);
+      case v_sin_f16: case v_sin_f32:
+        return sine(source_, x);
+      case v_cos_f16: case v_cos_f32:
+        return cosine(source_, x);
+      case v_trig_preop_f64:
+        return two_over_pi_segment(source_, x, src_[1]);
       case v_div_scale_f32: case v_div_scale_f64:
         return division_scale(source_, x, src_[1], src_[2]);
       case v_div_fmas_f32: case v_div_fmas_f64:

@@ -86,8 +86,8 @@ TEST(Translate, RefusesByNameAndOffset) {
        {"s_sendmsg 1", "s_setpc_b64 s[0:1]", "s_trap 2", "s_mov_b32 s0, ttmp0", "s_getreg_b32 s0, hwreg(2)",
         "s_setreg_imm32_b32 hwreg(1, 12, 1), 1", "s_store_dword s0, s[0:1], 0", "ds_write_b32 v0, v1 gds",
         "buffer_load_dword off, s[0:3], 0 lds", "buffer_load_dword v[0:1], off, s[0:3], 0 tfe",
-        "scratch_load_dword v0, v1, off", "global_atomic_add_x2 v[0:1], v[2:3], off", "v_mov_b32 v0, src_shared_base",
-        "v_mad_u64_u32 v[0:1], s0, v0, v1, v[2:3] clamp"}) {
+        "scratch_load_dword v0, v1, off", "global_atomic_add_x2 v[0:1], v[2:3], off",
+        "v_mov_b32 v0, src_shared_base"}) {
     expect_error("s_nop 0\n" + line + "\ns_endpgm", ErrorKind::Unsupported,
                  line.substr(0, line.find(' ')) + " at offset 0x4");
   }
@@ -97,15 +97,18 @@ TEST(FloatModeFlow, FollowsChangesAcrossBlocks) {
   const auto graph = graph_of(
       "s_denorm_mode 7\ns_cbranch_scc1 join\ns_round_mode 1\nv_add_f32 v0, v0, v0\ns_round_mode 0\n"
       "join: s_setreg_imm32_b32 hwreg(1, 9, 1), 1\ns_branch last\nlast: v_add_f32 v0, v0, v0\ns_endpgm");
-  EXPECT_EQ(trace_modes(graph, {}).back().known(), (FloatMode{.denorm32 = 3, .denorm16 = 1, .ieee = true}));
+  EXPECT_EQ(trace_modes(graph, {}).back().assumed(), (FloatMode{.denorm32 = 3, .denorm16 = 1, .ieee = true}));
 }
 
-TEST(FloatModeFlow, RefusesOnlyFloatsWhereTheModeIsNotStatic) {
+TEST(FloatModeFlow, LowersAnInstructionOnlyForTheOpenBitsThatMatterToIt) {
+  const auto helpers = [](const std::string& text) {
+    return translated(assembled(text + "\ns_endpgm"))->helpers.size();
+  };
   const std::string diverge = "s_cbranch_scc1 join\ns_round_mode 1\njoin: ";
-  expect_error(diverge + "v_add_f32 v0, v0, v0\ns_endpgm", ErrorKind::Unsupported, "v_add_f32 at offset 0x8");
-  expect_error("top: v_add_f32 v0, v0, v0\ns_denorm_mode 15\ns_branch top", ErrorKind::Unsupported, "not static");
-  expect_error("s_setreg_b32 hwreg(1, 0, 2), s0\nv_add_f32 v0, v0, v0\ns_endpgm", ErrorKind::Unsupported, "not static");
-  EXPECT_TRUE(translated(assembled(diverge + "v_not_b32 v0, v0\ns_round_mode 0\nv_add_f32 v0, v0, v0\ns_endpgm")));
+  EXPECT_EQ(helpers(diverge + "v_add_f32 v0, v0, v0"), 2U);
+  EXPECT_EQ(helpers(diverge + "v_add_f16 v0, v0, v0"), 1U);
+  EXPECT_EQ(helpers(diverge + "s_round_mode 0\nv_add_f32 v0, v0, v0"), 1U);
+  EXPECT_EQ(helpers("s_setreg_b32 hwreg(1, 0, 2), s0\nv_add_f32 v0, v0, v0"), 4U);
 }
 
 // A plain instance of the opcode, with registers wherever it has fields for them.

@@ -84,6 +84,7 @@ Cell operation(const ir::Value& value, std::uint64_t a, std::uint64_t b) {
     case Op::Add: return {a + b};
     case Op::Sub: return {a - b};
     case Op::Mul: return {a * b};
+    case Op::UDiv: return b == 0 ? poison : Cell{a / b};
     case Op::Shl: return oversized ? poison : Cell{a << b};
     case Op::LShr: return oversized ? poison : Cell{a >> b};
     case Op::AShr: return oversized ? poison : Cell{static_cast<std::uint64_t>(signed_a >> b)};

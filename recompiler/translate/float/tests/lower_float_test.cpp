@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numbers>
 #include <sstream>
 #include <string>
 
@@ -280,6 +281,41 @@ TEST(LowerFloat, PassesTheFirstNan) {
   EXPECT_EQ(HostileHost(v_min_f32, {}).value({signalling, one, 0}), one);
   EXPECT_EQ(HostileHost(v_min_f32, ieee).value({one, signalling, 0}), 0xffc00123U);
   EXPECT_EQ(HostileHost(v_cvt_f16_f32, {}).value({signalling, 0, 0}), 0xfe00U);
+}
+
+// Folded first, so that the multiplication by pi loses nothing beside a zero.
+Real sine_of_turns(Real turns) {
+  const Real near = std::remainder(turns, Real{1});
+  const Real folded = std::abs(near) > 0.25L ? std::copysign(0.5L, near) - near : near;
+  return folded == 0 && turns != 0 ? 0 : std::sin(folded * 2 * std::numbers::pi_v<Real>);
+}
+
+TEST(LowerFloat, TranscendentalsAreCorrectlyRounded) {
+  for (const CpuFormat& format : {f16, f32}) {
+    std::vector<Operands> samples = format.samples(sample_count);
+    for (int i = -700; i < 700; ++i) samples.push_back({format.encode(i * 0.2371L)});
+    for (int i = -100; i < 100; ++i) samples.push_back({format.encode(1) + static_cast<std::uint64_t>(i)});
+    for (int i = -210; i < 0; ++i) samples.push_back({format.encode(i / 8.0L)});
+    const auto expect = [&](const std::string& stem, bool has_denormals, const std::function<Real(Real)>& exact) {
+      expect_model(opcode_for(stem, format), format, {mode_with(0, 3)}, samples, [&](const Inputs& in) {
+        const Real result = exact(has_denormals ? in.a : format.flushed(in.a));
+        return format.encode(has_denormals ? result : format.flushed(format.decode(format.encode(result))));
+      });
+    };
+    expect("v_exp", format.width == 16, [](Real x) { return std::exp2(x); });
+    expect("v_log", format.width == 16, [](Real x) { return std::log2(x); });
+    expect("v_sin", true, sine_of_turns);
+    expect("v_cos", true, [](Real x) { return sine_of_turns(0.25L - std::abs(std::remainder(x, Real{1}))); });
+  }
+}
+
+TEST(LowerFloat, SegmentsOfTwoOverPiAddUp) {
+  const HostileHost host(v_trig_preop_f64, {});
+  const auto segment = [&](Real x, unsigned index) { return f64.decode(host.value({f64.encode(x), index, 0})); };
+  EXPECT_LE(std::abs(segment(1, 0) + segment(1, 1) - 2 * std::numbers::inv_pi_v<Real>), 0x1p-63L);
+  // 2^107 skips exactly one segment.
+  for (unsigned index = 0; index < 20; ++index) EXPECT_EQ(segment(0x1p107L, index), segment(1, index + 1));
+  EXPECT_EQ(segment(1, 31), 0);
 }
 
 TEST(LowerFloat, ScalesAndThenClamps) {
