@@ -30,20 +30,21 @@ void read_module(const std::string& path, Run& run) {
 }  // namespace
 
 process::Command Runner::command(const Side& side, const std::string& input, const std::string& directory) const {
-  process::CommandLine line = process::substitute(side.line, {{"{in}", input}, {"{out}", directory + '/' + output_file}});
+  process::CommandLine line =
+      process::substitute(side.line, {{"{in}", input}, {"{out}", directory + '/' + output_file}});
   // Any command may be a script around the replay tool.
   line.environment.emplace(line.environment.begin(), replay_tool::cache_off);
-  return {.line = std::move(line),
-          .directory = directory,
-          .timeout = options_.timeout,
-          .memory_cap = options_.memory_cap};
+  return {
+      .line = std::move(line), .directory = directory, .timeout = options_.timeout, .memory_cap = options_.memory_cap};
 }
 
 Result<Run> Runner::run(const Side& side, const std::string& input) {
   LOCKSTEP_ASSIGN(const auto directory, process::ScratchDirectory::create());
   Run run{.process = launcher_.run(command(side, input, directory.path()), interrupted)};
   const process::RunResult& ended = run.process;
-  if (ended.ending == process::Ending::NotStarted && !interrupted()) return environment_error("{}", ended.errors);
+  const bool not_its_doing =
+      ended.ending == process::Ending::NotStarted || ended.ending == process::Ending::Interrupted;
+  if (not_its_doing && !interrupted()) return environment_error("{}", ended.errors);
 
   if (ended.succeeded()) {
     read_module(directory.file(side.is_replay_tool ? replay_tool::output_name(input) : output_file), run);

@@ -40,7 +40,7 @@ uint32_t double_to_single(uint64_t a) {
 template <class F, class I>
 struct ToInteger {
   static constexpr F least = static_cast<F>(std::numeric_limits<I>::min());
-  static constexpr F beyond = static_cast<F>(std::numeric_limits<I>::max() / 2 + 1) * 2;
+  static constexpr F beyond = static_cast<F>(std::numeric_limits<I>::max() - (std::numeric_limits<I>::max() >> 1)) * 2;
 
   // Where F cannot hold least - 1, the first comparison decides alone.
   static bool out_of_range(LaneOf<F> bits) {
