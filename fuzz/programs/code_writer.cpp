@@ -58,15 +58,35 @@ void CodeWriter::add_memory(Opcode opcode, Operand dst, const rdna::MemoryFields
   add(instruction);
 }
 
+void CodeWriter::add_immediate(Opcode opcode, std::uint32_t simm16, Operand dst, std::uint32_t literal) {
+  rdna::Instruction instruction = make_instruction(opcode, dst, {});
+  instruction.simm16 = static_cast<std::uint16_t>(simm16);
+  instruction.literal = literal;
+  add(instruction);
+}
+
 void CodeWriter::repeat(std::size_t first, std::size_t end) {
   for (std::size_t i = first; i < end; ++i) code_.push_back(code_[i]);
 }
 
 void CodeWriter::branch_back(Opcode opcode, std::size_t target) { aim(branch_ahead(opcode), target); }
 
-std::size_t CodeWriter::branch_ahead(Opcode opcode) {
-  add(opcode);
+std::size_t CodeWriter::branch_ahead(Opcode opcode, Operand dst) {
+  add(opcode, dst);
   return here() - 1;
+}
+
+std::size_t CodeWriter::address_ahead(Operand pair) {
+  add(Opcode::s_getpc_b64, pair);
+  add(Opcode::s_add_u32, pair, {pair, Source::literal(0)});
+  const std::size_t literal = here() - 1;
+  add(Opcode::s_addc_u32, nth(pair, 1), {nth(pair, 1), Source::integer(0)});
+  return literal;
+}
+
+// s_getpc_b64 gave the place of the addition, one word before its literal.
+void CodeWriter::land_address(std::size_t literal) {
+  code_[literal] = static_cast<std::uint32_t>(4 * (here() - (literal - 1)));
 }
 
 void CodeWriter::aim(std::size_t branch, std::size_t target) {

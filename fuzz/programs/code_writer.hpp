@@ -9,6 +9,10 @@
 
 namespace lockstep::fuzz {
 
+constexpr rdna::Operand nth(rdna::Operand first, std::size_t index) {
+  return static_cast<rdna::Operand>(first + index);
+}
+
 // A register or a constant.
 struct Source {
   Source(rdna::Operand operand = 0) : field(operand) {}
@@ -35,6 +39,7 @@ class CodeWriter {
   void add(rdna::Opcode opcode, rdna::Operand dst = 0, const Sources& sources = {});
   void add_compare(rdna::Opcode opcode, rdna::Operand mask, const Sources& sources);
   void add_memory(rdna::Opcode opcode, rdna::Operand dst, const rdna::MemoryFields& fields);
+  void add_immediate(rdna::Opcode opcode, std::uint32_t simm16, rdna::Operand dst = 0, std::uint32_t literal = 0);
   void wait_for_memory() { add(rdna::Opcode::s_waitcnt); }
 
   // Appends a copy of code that has no branch.
@@ -43,8 +48,12 @@ class CodeWriter {
   [[nodiscard]] std::size_t here() const { return code_.size(); }
   void branch_back(rdna::Opcode opcode, std::size_t target);
   // Returns the branch's place, for land() to point it at the code that then comes next.
-  std::size_t branch_ahead(rdna::Opcode opcode);
+  std::size_t branch_ahead(rdna::Opcode opcode, rdna::Operand dst = 0);
   void land(std::size_t branch) { aim(branch, here()); }
+
+  // Leaves the address of later code in a pair of SGPRs, and changes SCC. Returns what land_address() needs.
+  std::size_t address_ahead(rdna::Operand pair);
+  void land_address(std::size_t literal);
 
   Words take() { return std::move(code_); }
 

@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "fuzz/programs/statements.hpp"
+
 namespace lockstep::fuzz {
 namespace {
 
@@ -30,13 +32,15 @@ void ControlFlow::add_block(unsigned length, Nesting nesting) {
       add_construct(statement, inner_length, nesting);
       length -= inner_length;
     } else if (statement == Statement::LdsExchange && nesting.whole_group) {
-      compute_.add_lds_exchange();
-    } else if (statement == Statement::CrossLane) {
-      compute_.add_cross_lane();
+      add_lds_exchange(draft_);
+    } else if (statement == Statement::LaneCount) {
+      add_lane_count(draft_);
+    } else if (statement == Statement::MaskSpill) {
+      add_mask_spill(draft_);
     } else if (statement == Statement::MaskLogic) {
-      compute_.add_mask_logic();
+      add_mask_logic(draft_);
     } else {
-      compute_.add_any();
+      add_any(draft_);
     }
   }
 }
@@ -46,12 +50,17 @@ void ControlFlow::add_construct(Statement statement, unsigned length, Nesting ne
   if (statement == Statement::UniformIf) add_uniform_if(length, nesting);
   if (statement == Statement::DivergentLoop) add_divergent_loop(length, nesting);
   if (statement == Statement::UniformLoop) add_uniform_loop(length, nesting);
+  if (statement == Statement::IrreducibleLoop) add_irreducible_loop(length, nesting);
+  if (statement == Statement::Call) add_call(choices_.pick({s_call_b64, s_swappc_b64}), length, nesting);
+  if (statement == Statement::ModeChange) {
+    add_mode_change(choices_.pick({s_round_mode, s_denorm_mode, s_setreg_imm32_b32, s_setreg_b32}), length, nesting);
+  }
 }
 
 // Equal work in sibling blocks is what a careless redundancy pass merges.
 ControlFlow::Opening ControlFlow::add_opening() {
   const std::size_t first = code_.here();
-  for (std::uint32_t count = choices_.below(3); count > 0; --count) compute_.add_any();
+  for (std::uint32_t count = choices_.below(3); count > 0; --count) add_any(draft_);
   return {first, code_.here(), registers_.unread()};
 }
 
@@ -62,14 +71,13 @@ void ControlFlow::repeat(const Opening& opening) {
 
 void ControlFlow::add_exec_logic(rdna::Opcode b32_form, const Sources& sources) {
   if (b32_form != s_mov_b32) registers_.discard_scc();
-  code_.add(compute_.for_masks(b32_form), exec_lo, sources);
+  code_.add(draft_.for_masks(b32_form), exec_lo, sources);
 }
 
 Operand ControlFlow::add_mask_condition() {
   if (choices_.one_in(4)) return registers_.read_mask();
-  rdna::Instruction compare = compute_.vector_condition();
-  compare.sdst = registers_.choose_mask();
-  registers_.overwrite(compare.sdst, OperandType::Mask);
+  rdna::Instruction compare = vector_condition(draft_);
+  compare.sdst = registers_.new_mask();
   code_.add(compare);
   registers_.note_read(compare.sdst, OperandType::Mask);
   return compare.sdst;
@@ -77,15 +85,15 @@ Operand ControlFlow::add_mask_condition() {
 
 void ControlFlow::save_and_narrow_exec(Operand saved) {
   if (choices_.one_in(4)) {
-    rdna::Instruction compare = compute_.vector_condition();
+    rdna::Instruction compare = vector_condition(draft_);
     compare.opcode = writing_exec(compare.opcode);
     compare.sdst = exec_lo;
-    code_.add(compute_.for_masks(s_mov_b32), saved, {exec_lo});
+    code_.add(draft_.for_masks(s_mov_b32), saved, {exec_lo});
     code_.add(compare);
   } else {
     const Operand mask = add_mask_condition();
     registers_.discard_scc();
-    code_.add(compute_.for_masks(s_and_saveexec_b32), saved, {mask});
+    code_.add(draft_.for_masks(s_and_saveexec_b32), saved, {mask});
   }
 }
 
@@ -117,13 +125,13 @@ void ControlFlow::add_divergent_if(unsigned length, Nesting nesting) {
 
 std::size_t ControlFlow::add_uniform_branch() {
   if (!choices_.one_in(4)) {
-    compute_.add_scalar_condition();
+    add_scalar_condition(draft_);
     return code_.branch_ahead(choices_.pick({s_cbranch_scc0, s_cbranch_scc1}));
   }
   const Operand mask = add_mask_condition();
   registers_.overwrite(vcc_lo, OperandType::Mask);
   registers_.discard_scc();
-  code_.add(compute_.for_masks(s_and_b32), vcc_lo, {mask, exec_lo});
+  code_.add(draft_.for_masks(s_and_b32), vcc_lo, {mask, exec_lo});
   return code_.branch_ahead(choices_.pick({s_cbranch_vccz, s_cbranch_vccnz}));
 }
 
@@ -149,7 +157,7 @@ void ControlFlow::add_divergent_loop(unsigned length, Nesting nesting) {
   const auto turns_left = static_cast<Operand>(place::vector_counters + nesting.depth);
   const unsigned after_break = choices_.one_in(3) ? length / 2 : 0;
   code_.add(v_and_b32, turns_left, {Source::integer(most_turns - 1), registers_.read_vector(OperandType::B32)});
-  code_.add(compute_.for_masks(s_mov_b32), nesting.saved_exec(), {exec_lo});
+  code_.add(draft_.for_masks(s_mov_b32), nesting.saved_exec(), {exec_lo});
 
   const std::size_t top = code_.here();
   add_block(length - after_break, nesting.inner());
@@ -163,8 +171,8 @@ void ControlFlow::add_divergent_loop(unsigned length, Nesting nesting) {
   }
   registers_.checksum_unread();  // the next turn would overwrite them
   code_.add(v_add_nc_u32, turns_left, {Source::integer(-1), turns_left});
-  code_.add_compare(v_cmp_le_i32, place::scalar_scratch, {Source::integer(0), turns_left});
-  add_exec_logic(s_and_b32, {exec_lo, place::scalar_scratch});
+  code_.add_compare(v_cmp_le_i32, place::scalar_temp, {Source::integer(0), turns_left});
+  add_exec_logic(s_and_b32, {exec_lo, place::scalar_temp});
   code_.branch_back(s_cbranch_execnz, top);
 
   if (to_exit) code_.land(*to_exit);
@@ -193,13 +201,31 @@ void ControlFlow::add_uniform_loop(unsigned length, Nesting nesting) {
     at_break = registers_.unread();
     add_block(after_break, nesting.inner());
   }
+  count_down(turns_left, top);
+
+  if (to_exit) code_.land(*to_exit);
+  registers_.join(at_break);
+}
+
+// A loop with a second entry, in its middle.
+void ControlFlow::add_irreducible_loop(unsigned length, Nesting nesting) {
+  const Operand turns_left = nth(place::scalar_counters, nesting.depth);
+  code_.add(s_mov_b32, turns_left, {Source::integer(choices_.between(1, most_turns - 1))});
+  const std::size_t to_middle = add_uniform_branch();
+  const Registers::Set at_entry = registers_.unread();
+  const std::size_t top = code_.here();
+  add_block(length - length / 2, nesting.inner());
+  code_.land(to_middle);
+  registers_.join(at_entry);
+  add_block(length / 2, nesting.inner());
+  count_down(turns_left, top);
+}
+
+void ControlFlow::count_down(Operand turns_left, std::size_t top) {
   registers_.checksum_unread();
   registers_.discard_scc();
   code_.add(s_sub_u32, turns_left, {turns_left, Source::integer(1)});
   code_.branch_back(s_cbranch_scc0, top);
-
-  if (to_exit) code_.land(*to_exit);
-  registers_.join(at_break);
 }
 
 }  // namespace lockstep::fuzz

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fuzz/programs/computations.hpp"
+#include "fuzz/programs/draft.hpp"
 
 namespace lockstep::fuzz {
 
@@ -8,17 +8,23 @@ namespace lockstep::fuzz {
 // most four, and every construct leaves EXEC as it found it and only ever narrows it in between.
 class ControlFlow {
  public:
-  ControlFlow(Choices& choices, const Plan& plan, CodeWriter& code, Registers& registers)
-      : choices_(choices), plan_(plan), code_(code), registers_(registers), compute_(choices, plan, code, registers) {}
+  explicit ControlFlow(Draft& draft)
+      : draft_(draft), choices_(draft.choices), plan_(draft.plan), code_(draft.code), registers_(draft.registers) {}
 
-  void add_body() { add_block(plan_.length, {}); }
+  // The statements, and every end of the program with its stores.
+  void add_program();
+  // Any one opcode, with as little around it as shows what it did.
+  void add_sample(const rdna::OpcodeInfo& row);
 
  private:
   struct Nesting {
     unsigned depth = 0;
     bool whole_group = true;  // every thread of the group gets here, as often as the others
+    bool mode_changed = false;
 
-    [[nodiscard]] Nesting inner(bool stays_whole = false) const { return {depth + 1, whole_group && stays_whole}; }
+    [[nodiscard]] Nesting inner(bool stays_whole = false) const {
+      return {depth + 1, whole_group && stays_whole, mode_changed};
+    }
     [[nodiscard]] rdna::Operand saved_exec() const {
       return static_cast<rdna::Operand>(place::saved_execs + 2 * depth);
     }
@@ -37,6 +43,17 @@ class ControlFlow {
   void add_uniform_if(unsigned length, Nesting nesting);
   void add_divergent_loop(unsigned length, Nesting nesting);
   void add_uniform_loop(unsigned length, Nesting nesting);
+  void add_irreducible_loop(unsigned length, Nesting nesting);
+  void count_down(rdna::Operand turns_left, std::size_t top);
+
+  // In jumps.cpp.
+  void add_call(rdna::Opcode opcode, unsigned length, Nesting nesting);
+  void add_function(unsigned length, Nesting nesting);
+  void add_mode_change(rdna::Opcode opcode, unsigned length, Nesting nesting);
+  void add_far_branch();
+  void add_skip(rdna::Opcode branch);
+  void add_subvector_loop();
+  void add_end();
 
   Opening add_opening();
   void repeat(const Opening& opening);
@@ -45,11 +62,11 @@ class ControlFlow {
   void save_and_narrow_exec(rdna::Operand saved);
   void add_exec_logic(rdna::Opcode b32_form, const Sources& sources);
 
+  Draft& draft_;
   Choices& choices_;
   const Plan& plan_;
   CodeWriter& code_;
   Registers& registers_;
-  Computations compute_;
 };
 
 }  // namespace lockstep::fuzz

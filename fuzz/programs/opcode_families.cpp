@@ -1,33 +1,64 @@
 #include "fuzz/programs/opcode_families.hpp"
 
-#include <sstream>
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 
 namespace lockstep::fuzz {
 namespace {
 
-bool matches(std::string_view pattern, std::string_view mnemonic) {
+bool matches(std::string_view pattern, std::string_view text) {
   const std::size_t star = pattern.find('*');
-  if (star == std::string_view::npos) return pattern == mnemonic;
-  return mnemonic.starts_with(pattern.substr(0, star)) && mnemonic.substr(star).ends_with(pattern.substr(star + 1));
+  if (star == std::string_view::npos) return pattern == text;
+  if (!text.starts_with(pattern.substr(0, star))) return false;
+  const std::string_view rest = pattern.substr(std::min(pattern.find_first_not_of('*', star), pattern.size()));
+  if (rest.empty()) return true;
+  for (std::size_t at = text.find(rest[0], star); at != std::string_view::npos; at = text.find(rest[0], at + 1)) {
+    if (matches(rest, text.substr(at))) return true;
+  }
+  return false;
 }
 
-// Each pattern is a mnemonic, in which one * may stand for any text.
-std::vector<rdna::Opcode> opcodes(const char* patterns) {
+std::string_view take_pattern(std::string_view& patterns) {
+  const std::string_view first = patterns.substr(0, patterns.find_first_of(" ,"));
+  patterns.remove_prefix(std::min(first.size() + 1, patterns.size()));
+  return first;
+}
+
+std::vector<rdna::Opcode> opcodes(std::string_view patterns) {
+  auto found = opcodes_named(patterns);
+  if (!found) throw std::logic_error(found.error().message);
+  return std::move(*found);
+}
+
+}  // namespace
+
+bool is_named(const rdna::OpcodeInfo& row, std::string_view patterns) {
+  while (!patterns.empty()) {
+    if (matches(take_pattern(patterns), row.mnemonic)) return true;
+  }
+  return false;
+}
+
+Result<std::vector<rdna::Opcode>> opcodes_named(std::string_view patterns) {
   std::vector<rdna::Opcode> found;
-  std::istringstream text(patterns);
-  for (std::string pattern; text >> pattern;) {
+  while (!patterns.empty()) {
+    const std::string_view pattern = take_pattern(patterns);
     const std::size_t before = found.size();
     for (const rdna::OpcodeInfo& row : rdna::all_opcodes()) {
       if (matches(pattern, row.mnemonic)) found.push_back(row.opcode);
     }
-    if (found.size() == before) throw std::logic_error("no opcode is called " + pattern);
+    if (found.size() == before && !pattern.empty()) return bad_input("no opcode is called '{}'", pattern);
   }
   return found;
 }
 
-}  // namespace
+bool is_memory_access(const rdna::OpcodeInfo& row) {
+  using enum rdna::Format;
+  if (row.format == Ds) return !is_named(row, "ds_nop ds_gws_* ds_ordered_count ds_swizzle_b32 ds_*permute_b32");
+  if (row.format == Smem) return is_named(row, "s_*load_* s_*store_* s_*atomic_*");
+  return row.format >= Mubuf && row.format <= Scratch && !is_named(row, "buffer_gl*");
+}
 
 // Approximate instructions (v_rcp_f32 and kin) stay out: a chain would magnify an error that hardware allows.
 std::span<const OpcodeFamily> opcode_families() {
@@ -63,6 +94,7 @@ std::span<const OpcodeFamily> opcode_families() {
     {25, opcodes("s_bfe_* s_bfm_* s_brev_* s_bcnt* s_ff* s_flbit_* s_sext_* s_bitset* s_pack_*")},
     {20, opcodes("s_cmp* s_bitcmp*")},
     {30, opcodes("s_cselect_* s_cmov*")},
+    {20, opcodes("v_read*lane_b32 ds_swizzle_b32 ds_bpermute_b32")},
   };
   // clang-format on
   return families;

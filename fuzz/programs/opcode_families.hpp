@@ -5,10 +5,18 @@
 #include <vector>
 
 #include "recompiler/rdna/opcode.hpp"
+#include "recompiler/support/result.hpp"
 
 namespace lockstep::fuzz {
 
-// ALU opcodes that a program takes or leaves together. The opcode table says all that is needed to use each of them.
+inline bool has(const rdna::OpcodeInfo& row, rdna::Effect effect) { return (row.effects & effect) != 0; }
+bool is_memory_access(const rdna::OpcodeInfo& row);
+
+// Patterns are mnemonics in which * stands for any text, with spaces or commas between them.
+bool is_named(const rdna::OpcodeInfo& row, std::string_view patterns);
+Result<std::vector<rdna::Opcode>> opcodes_named(std::string_view patterns);  // each must name some
+
+// Opcodes that a program takes or leaves together.
 struct OpcodeFamily {
   std::uint32_t percent;  // of programs
   std::vector<rdna::Opcode> opcodes;

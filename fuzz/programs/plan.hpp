@@ -16,51 +16,99 @@ using rdna::operand::vgpr;
 
 inline constexpr Operand input_descriptor = 0;  // its first two words are also the plain address
 inline constexpr Operand output_descriptor = 4;
-inline constexpr Operand group_id = 8;
-inline constexpr Operand group_size_word = 9;
-inline constexpr Operand scalar_scratch = 10;
-inline constexpr Operand scalars = 12;
-inline constexpr Operand masks = 20;            // two pairs; VCC is a third
-inline constexpr Operand saved_execs = 24;      // a pair for each level of nesting
-inline constexpr Operand scalar_counters = 40;  // one for each level
+inline constexpr Operand work_address = 8;
+inline constexpr Operand group_id = 10;
+inline constexpr Operand group_size_word = 11;
+inline constexpr Operand scratch_wave_offset = 12;
+inline constexpr Operand wave_index = 13;   // in the group
+inline constexpr Operand scalar_temp = 14;  // and the next
+inline constexpr Operand scalars = 16;
+inline constexpr Operand masks = 24;             // two pairs; VCC is a third
+inline constexpr Operand saved_execs = 28;       // a pair for each level of nesting
+inline constexpr Operand scalar_counters = 36;   // one for each level
+inline constexpr Operand descriptor = 40;        // built for one access
+inline constexpr Operand scalar_offset = 44;     // likewise
+inline constexpr Operand wide_scalars = 48;      // sixteen
+inline constexpr Operand return_addresses = 64;  // a pair for each level
 
 inline constexpr Operand thread_id = vgpr(0);
 inline constexpr Operand thread_index = vgpr(1);  // in the whole dispatch
-inline constexpr Operand scratch = vgpr(2);       // and the next
+inline constexpr Operand temp = vgpr(2);          // and the next
 inline constexpr Operand inputs = vgpr(4);        // never overwritten, so that chains cannot run dry
 inline constexpr Operand vector_checksum = vgpr(12);
 inline constexpr Operand scalar_checksum = vgpr(13);
 inline constexpr Operand vectors = vgpr(14);
 inline constexpr Operand vector_counters = vgpr(20);  // one for each level
+inline constexpr Operand address = vgpr(24);          // and the next
+inline constexpr Operand spills = vgpr(26);           // scalars, a few lanes for each level
+inline constexpr Operand wide_vectors = vgpr(28);     // sixteen
 
 inline constexpr unsigned scalar_count = 6;
 inline constexpr unsigned vector_count = 6;
 }  // namespace place
 
+// No two accesses race, because each thread or wave writes only to a slot of its own. LDS and scratch are all slots.
+// The work region has these parts, given by their byte offsets.
+namespace work {
+inline constexpr std::uint64_t address = 0x5'ffff'fc00;  // so that sums carry into the high word
+inline constexpr std::uint32_t slot_bytes = 32;
+inline constexpr std::uint32_t table_bytes = 1024;   // from the start; only read
+inline constexpr std::uint32_t cells = table_bytes;  // 8 bytes for each kind of commuting atomic; never read
+inline constexpr std::uint32_t wave_slots = cells + 256;
+inline constexpr std::uint32_t thread_slots = wave_slots + 64 * slot_bytes;
+}  // namespace work
+
+inline constexpr std::uint64_t scratch_address = 0x7'0000'0000;
+
 enum class Statement : std::uint8_t {
   Compute,
   MaskLogic,
-  CrossLane,
+  MaskSpill,
+  LaneCount,
   LdsExchange,
+  // These hold other statements.
   DivergentIf,
   DivergentLoop,
   UniformIf,
   UniformLoop,
+  IrreducibleLoop,
+  Call,
+  ModeChange,
 };
 
 // All that is decided about a program before its code. Each leaves most features out, so that those it has meet often.
 struct Plan {
   Launch launch;
-  std::vector<Statement> statements;                       // to pick from; a repeat is a weight
-  std::vector<const std::vector<rdna::Opcode>*> families;  // likewise
-  std::vector<rdna::OperandType> input_types;              // of each word that a thread loads: 4 or 8
-  unsigned output_words = 4;                               // or 8
-  unsigned length = 0;                                     // in statements
+  std::vector<Statement> statements;                // to pick from; a repeat is a weight
+  std::vector<std::vector<rdna::Opcode>> families;  // likewise
+  std::vector<rdna::OperandType> input_types;       // of each word that a thread loads: 4 or 8
+  unsigned output_words = 4;                        // or 8
+  unsigned length = 0;                              // in statements
   bool modifiers = false;
+  bool sdwa = false;
+  bool dpp = false;
   bool masks_as_data = false;
+  bool work_region = false;
+  bool lds_slots = false;  // without them, LDS has only a word for each thread to exchange
+  bool misaligned = false;
+  bool far_branch = false;
+  bool two_ends = false;
   std::uint32_t checksum_odds = 1;  // one in this many results is checksummed even though a later instruction read it
+
+  [[nodiscard]] std::uint32_t thread_count() const { return launch.threads[0] * launch.groups[0]; }
+  // The registers of a lane that has no thread are undefined.
+  [[nodiscard]] bool whole_waves() const { return launch.threads[0] % launch.wave_size == 0; }
+  [[nodiscard]] bool has_scratch() const { return launch.scratch_bytes != 0; }
+
+  void add_lds_slots();
+  void add_scratch() { launch.scratch_bytes = work::slot_bytes; }
+  // Adds the memory that the opcode works on.
+  void provide_for(const rdna::OpcodeInfo& row);
+  [[nodiscard]] bool launch_suits(const rdna::OpcodeInfo& row) const;
 };
 
+// One in `odds` is not the usual mode, and one in `odds` of those has another rounding.
+FloatMode choose_float_mode(Choices& choices, std::uint32_t odds);
 Plan make_plan(Choices& choices);
 
 }  // namespace lockstep::fuzz

@@ -34,7 +34,12 @@ Operand Registers::choose_among(Operand first, unsigned count, OperandType type)
   return static_cast<Operand>(first + width * choices_.below(count / width));
 }
 
-Operand Registers::choose_vector(OperandType type) { return choose_among(place::vectors, place::vector_count, type); }
+// Unlike a run of SGPRs, one of VGPRs may start anywhere.
+Operand Registers::choose_vector(OperandType type) {
+  const unsigned width = width_of(type);
+  if (width > 1 && choices_.one_in(4)) return nth(place::vectors, choices_.below(place::vector_count - width + 1));
+  return choose_among(place::vectors, place::vector_count, type);
+}
 
 Operand Registers::choose_scalar(OperandType type) { return choose_among(place::scalars, place::scalar_count, type); }
 
@@ -43,7 +48,7 @@ Operand Registers::choose_mask() { return choices_.pick(mask_registers); }
 Operand Registers::best_to_read(std::span<const Operand> candidates, OperandType type) {
   const Operand best = *std::ranges::max_element(candidates, {}, [&](Operand candidate) {
     const OperandType held = types_[candidate + width_of(type) - 1];
-    const bool suits = is_float(type) ? held == type : !is_float(held);
+    const bool suits = is_float(element_of(type)) ? element_of(held) == element_of(type) : !is_float(element_of(held));
     return (suits ? 2 : 0) + (unread_[candidate] ? 1 : 0);
   });
   note_read(best, type);
@@ -51,12 +56,15 @@ Operand Registers::best_to_read(std::span<const Operand> candidates, OperandType
 }
 
 Operand Registers::read_vector(OperandType type) {
-  const auto input_count = static_cast<unsigned>(plan_.input_types.size());
   std::array<Operand, 3> candidates{};
   for (Operand& candidate : candidates) {
-    candidate = choices_.one_in(2) ? choose_among(place::inputs, input_count, type) : choose_vector(type);
+    candidate = choices_.one_in(2) ? read_input(type) : choose_vector(type);
   }
   return best_to_read(candidates, type);
+}
+
+Operand Registers::read_input(OperandType type) {
+  return choose_among(place::inputs, static_cast<unsigned>(plan_.input_types.size()), type);
 }
 
 Operand Registers::read_scalar(OperandType type) {
@@ -90,6 +98,24 @@ void Registers::overwrite(Operand first, OperandType type) {
   }
 }
 
+Operand Registers::new_vector(OperandType type) {
+  const Operand first = choose_vector(type);
+  overwrite(first, type);
+  return first;
+}
+
+Operand Registers::new_scalar(OperandType type) {
+  const Operand first = choose_scalar(type);
+  overwrite(first, type);
+  return first;
+}
+
+Operand Registers::new_mask() {
+  const Operand first = choose_mask();
+  overwrite(first, OperandType::Mask);
+  return first;
+}
+
 void Registers::discard_scc() {
   overwrite_scc();
   unread_.reset(rdna::operand::scc);
@@ -112,7 +138,7 @@ void Registers::checksum(Operand source) {
   unread_.reset(source);
   unchecked_.reset(source);
   if (is_mask(source)) {
-    constexpr Operand lane_bit = place::scratch + 1;
+    constexpr Operand lane_bit = place::temp + 1;
     code_.add(Opcode::v_cndmask_b32, lane_bit, {Source::integer(0), Source::integer(1), source});
     mix_into(place::scalar_checksum, lane_bit);
   } else {

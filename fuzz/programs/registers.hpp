@@ -19,6 +19,7 @@ class Registers {
 
   // Each of these counts as a read. They favour new results, and registers that hold the type asked for.
   rdna::Operand read_vector(rdna::OperandType type);
+  rdna::Operand read_input(rdna::OperandType type);  // never a destination
   rdna::Operand read_scalar(rdna::OperandType type);
   rdna::Operand read_mask();
   void note_read(rdna::Operand first, rdna::OperandType type);
@@ -28,12 +29,16 @@ class Registers {
   rdna::Operand choose_scalar(rdna::OperandType type);
   rdna::Operand choose_mask();
 
-  // May add code, which leaves every data register, SCC and the first scratch register as they were.
+  // May add code, which leaves every data register, SCC and the first temporary as they were.
   void overwrite(rdna::Operand first, rdna::OperandType type);
   void overwrite_scc() { overwrite(rdna::operand::scc, rdna::OperandType::B32); }
+  rdna::Operand new_vector(rdna::OperandType type = rdna::OperandType::B32);  // chooses and overwrites
+  rdna::Operand new_scalar(rdna::OperandType type = rdna::OperandType::B32);
+  rdna::Operand new_mask();
   // For control code, whose SCC is of no interest.
   void discard_scc();
 
+  void checksum(rdna::Operand source);
   void checksum_unread();
   // Before the stores: what they do not take is checksummed.
   void checksum_all_but(rdna::Operand first_stored, unsigned count);
@@ -46,7 +51,6 @@ class Registers {
   [[nodiscard]] unsigned width_of(rdna::OperandType type) const;
   rdna::Operand choose_among(rdna::Operand first, unsigned count, rdna::OperandType type);
   rdna::Operand best_to_read(std::span<const rdna::Operand> candidates, rdna::OperandType type);
-  void checksum(rdna::Operand source);
   void mix_into(rdna::Operand sum, rdna::Operand source);
 
   Choices& choices_;

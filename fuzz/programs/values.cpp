@@ -53,12 +53,27 @@ bool is_float(OperandType type) {
   return type == OperandType::F16 || type == OperandType::F32 || type == OperandType::F64;
 }
 
+bool is_16_bit(OperandType type) {
+  return type == OperandType::F16 || type == OperandType::B16 || type == OperandType::I16;
+}
+
+bool is_wide(OperandType type) { return rdna::register_count(type, 32) > 1; }
+
+OperandType element_of(OperandType type) {
+  if (type == OperandType::PackedF16) return OperandType::F16;
+  return type == OperandType::PackedB16 ? OperandType::B16 : type;
+}
+
 std::uint32_t edge_value(Choices& choices, OperandType type) {
   if (type == OperandType::F32) return near(choices, choices.pick(f32_edges), sign_bit);
   if (type == OperandType::F64) return near(choices, choices.pick(f64_edges), sign_bit);
   if (type == OperandType::F16) {
     const std::uint32_t low = near(choices, choices.pick(f16_edges), 0x8000);
     return near(choices, choices.pick(f16_edges), 0x8000) << 16 | low;
+  }
+  if (is_16_bit(type)) {
+    const std::uint32_t low = edge_value(choices, OperandType::B32) & 0xffff;
+    return edge_value(choices, OperandType::B32) << 16 | low;
   }
   const std::uint32_t value = choices.pick(integer_edges);
   return choices.one_in(4) ? 0 - value : value;

@@ -14,7 +14,8 @@ namespace lockstep::lab {
 
 struct CheckOptions {
   std::vector<std::string> paths;
-  std::string only;  // the name of a generated batch
+  std::string only;     // the name of a generated batch
+  std::string opcodes;  // patterns of mnemonics, for sweeps
   std::optional<std::uint64_t> cases;
   std::uint64_t first = 0;
   std::uint64_t seed = 1;

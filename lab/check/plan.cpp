@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/glsl/glslang.hpp"
+#include "fuzz/sweeps/sweep.hpp"
 #include "lab/check/module_batches.hpp"
 #include "lab/check/out_of_memory_batches.hpp"
 #include "lab/check/pair_batches.hpp"
@@ -16,19 +17,31 @@ namespace lockstep::lab {
 namespace {
 
 constexpr std::uint64_t thorough_programs = 200;
+constexpr std::uint64_t rounds_of_picked_opcodes = 8;
+constexpr std::string_view sweeps_name = "sweeps";
 
 struct NamedBatch {
   std::string_view name;
-  std::uint64_t default_count;
+  std::uint64_t default_count;  // 0 leaves it out of a run of everything
   bool judges_subject;
   // An error means that a tool is missing.
   std::function<Result<Batch>(const CheckOptions& options, std::uint64_t count)> make;
 };
 
-Result<Batch> programs(const CheckOptions& options, std::uint64_t count) {
+Extras extras_for(const CheckOptions& options, std::uint64_t count) {
   // The machine checks types and dominance as it loads; a driver may crash on an invalid module.
-  const Extras always{.validate = options.host.on != "machine", .compare_bytes = count <= thorough_programs};
-  return generated_programs(options.seed, options.first, count, always);
+  return {.validate = options.host.on != "machine", .compare_bytes = count <= thorough_programs};
+}
+
+Result<Batch> programs(const CheckOptions& options, std::uint64_t count) {
+  return generated_programs(options.seed, options.first, count, extras_for(options, count));
+}
+
+// Without a count, each opcode is swept once, or several times if the user picked some.
+Result<Batch> sweeps(const CheckOptions& options, std::uint64_t count) {
+  LOCKSTEP_ASSIGN(const auto opcodes, fuzz::swept_opcodes(options.opcodes.empty() ? "*" : options.opcodes));
+  if (!options.cases) count = opcodes.size() * (options.opcodes.empty() ? 1 : rounds_of_picked_opcodes);
+  return generated_sweeps(opcodes, options.seed, options.first, count, extras_for(options, count));
 }
 
 Result<Batch> glsl(const CheckOptions& options, std::uint64_t count) {
@@ -48,6 +61,7 @@ Result<Batch> out_of_memory(const CheckOptions& options, std::uint64_t count) {
 std::vector<NamedBatch> named_batches() {
   std::vector<NamedBatch> batches{
       {"programs", thorough_programs, true, programs},
+      {sweeps_name, 0, true, sweeps},
       {"glsl", 10, false, glsl},
       {"hosts", 10, false, hosts},
       {out_of_memory_check, 2, false, out_of_memory},
@@ -107,7 +121,9 @@ Status add_stored(Plan& plan, const std::string& source, const std::vector<std::
 
 Status add_named(Plan& plan, const CheckOptions& options) {
   const std::vector<NamedBatch> all = named_batches();
-  const auto named = options.only.empty() ? all.begin() : std::ranges::find(all, options.only, &NamedBatch::name);
+  const std::string_view name = options.only.empty() && !options.opcodes.empty() ? sweeps_name : options.only;
+  if (!options.opcodes.empty() && name != sweeps_name) return bad_input("--opcodes picks sweeps, not {}", name);
+  const auto named = name.empty() ? all.begin() : std::ranges::find(all, name, &NamedBatch::name);
   if (named == all.end()) return bad_input("no generated batch is named '{}'", options.only);
   LOCKSTEP_ASSIGN(plan.batches.emplace_back(), named->make(options, options.cases.value_or(named->default_count)));
   return {};
@@ -117,6 +133,7 @@ Status add_everything(Plan& plan, const CheckOptions& options) {
   LOCKSTEP_ASSIGN(const std::string corpus, corpus_folder());
   LOCKSTEP_TRY(add_stored(plan, "corpus", {corpus}));
   for (const NamedBatch& named : named_batches()) {
+    if (named.default_count == 0) continue;
     if (Result<Batch> batch = named.make(options, named.default_count)) {
       batch->decisive = named.judges_subject;
       plan.batches.push_back(std::move(*batch));
@@ -132,7 +149,7 @@ Status add_everything(Plan& plan, const CheckOptions& options) {
 Result<Plan> plan_check(const CheckOptions& options) {
   Plan plan;
   if (!options.paths.empty()) LOCKSTEP_TRY(add_stored(plan, "given", options.paths));
-  if (options.cases || !options.only.empty()) LOCKSTEP_TRY(add_named(plan, options));
+  if (options.cases || !options.only.empty() || !options.opcodes.empty()) LOCKSTEP_TRY(add_named(plan, options));
   if (plan.batches.empty()) LOCKSTEP_TRY(add_everything(plan, options));
   return plan;
 }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "fuzz/program_generator.hpp"
+#include "fuzz/sweeps/sweep.hpp"
 #include "lab/inputs.hpp"
 #include "oracles/case/case_file.hpp"
 #include "oracles/checks/execution.hpp"
@@ -119,6 +120,31 @@ Batch generated_programs(std::uint64_t seed, std::uint64_t first, std::uint64_t 
             program.name = name(index);
             const bool sampled = (first + index) % sample_period == 0;
             return ProgramJudge{program, bench}.run("generated", sampled ? Extras{} : always);
+          },
+  };
+}
+
+Batch generated_sweeps(const std::vector<rdna::Opcode>& opcodes, std::uint64_t seed, std::uint64_t first,
+                       std::uint64_t count, Extras always) {
+  const auto row = [=](std::uint64_t index) { return rdna::info(opcodes[(first + index) % opcodes.size()]); };
+  const auto round = [first, size = opcodes.size()](std::uint64_t index) { return (first + index) / size; };
+  const auto name = [=](std::uint64_t index) {
+    return fmt::format("{}-{}-{}", row(index).mnemonic, seed, round(index));
+  };
+  return Batch{
+      .row = "sweeps: execution",
+      .count = count,
+      .name = name,
+      .replay =
+          [=](std::uint64_t index) {
+            return fmt::format("--opcodes {} --cases 1 --seed {} --first {}", row(index).mnemonic, seed, round(index));
+          },
+      .judge =
+          [=](std::uint64_t index, Bench& bench) {
+            ProgramCase program = fuzz::numbered_sweep(row(index).opcode, seed, round(index)).program;
+            program.name = name(index);
+            const bool sampled = (first + index) % sample_period == 0;
+            return ProgramJudge{program, bench}.run("sweeps", sampled ? Extras{} : always);
           },
   };
 }

@@ -6,6 +6,7 @@
 
 #include "lab/check/batch.hpp"
 #include "oracles/case/program_case.hpp"
+#include "recompiler/rdna/opcode.hpp"
 
 namespace lockstep::lab {
 
@@ -23,5 +24,9 @@ struct Extras {
 
 // Every program gets `always`, and the sample gets both.
 Batch generated_programs(std::uint64_t seed, std::uint64_t first, std::uint64_t count, Extras always);
+
+// The opcodes in turn, round after round. A sweep depends only on the seed, its opcode and its round.
+Batch generated_sweeps(const std::vector<rdna::Opcode>& opcodes, std::uint64_t seed, std::uint64_t first,
+                       std::uint64_t count, Extras always);
 
 }  // namespace lockstep::lab

@@ -112,6 +112,7 @@ Command check_command(const std::string& program) {
           texts("PATH", "", options.paths, "Case files, SPIR-V modules, or folders of them"),
           choice("--only", lab::generated_batch_names(), options.only,
                  "Check generated cases of this kind (with --cases alone: programs)"),
+          text("--opcodes", "PATTERNS", options.opcodes, "Sweep only these, such as 'v_pk_*,ds_read_b32'"),
           number("--cases", 1, unbounded, into(options.cases), "Check this many generated cases"),
           number("--first", 0, unbounded, into(options.first), "The number of the first generated case (default 0)"),
           seed_argument(options.seed),

@@ -1,0 +1,150 @@
+// The control flow that does not nest as ifs and loops do: calls, mode changes, ends, and single branches.
+#include <vector>
+
+#include "fuzz/programs/control_flow.hpp"
+#include "fuzz/programs/frame.hpp"
+#include "fuzz/programs/opcode_families.hpp"
+#include "fuzz/programs/statements.hpp"
+
+namespace lockstep::fuzz {
+namespace {
+
+using rdna::Operand;
+using rdna::OperandType;
+using enum rdna::Opcode;
+
+constexpr std::uint32_t mode_field(std::uint32_t offset, std::uint32_t size) {
+  return (size - 1) << 11 | offset << 6 | 1;
+}
+
+std::uint32_t mode_bits(const FloatMode& mode) {
+  return mode.round32 | mode.round16 << 2 | mode.denorm32 << 4 | mode.denorm16 << 6 | (mode.dx10_clamp ? 1U << 8 : 0) |
+         (mode.ieee ? 1U << 9 : 0);
+}
+
+}  // namespace
+
+void ControlFlow::add_program() {
+  const unsigned tail = plan_.two_ends ? plan_.length / 4 : 0;
+  if (plan_.far_branch) add_far_branch();
+  add_block(plan_.length - tail, {});
+  if (plan_.two_ends) {
+    const std::size_t to_second = add_uniform_branch();
+    const Registers::Set at_branch = registers_.unread();
+    add_end();
+    code_.land(to_second);
+    registers_.join(at_branch);
+    add_block(tail, Nesting{.whole_group = false});
+  }
+  add_end();
+}
+
+void ControlFlow::add_end() {
+  registers_.checksum_all_but(place::vector_checksum, plan_.output_words);
+  checksum_slots(draft_);
+  add_stores(draft_, place::vector_checksum, 0, plan_.output_words);
+  code_.add(s_endpgm);
+}
+
+void ControlFlow::add_sample(const rdna::OpcodeInfo& row) {
+  if (is_named(row, "s_call_b64 s_swappc_b64 s_setpc_b64")) return add_call(row.opcode, 1, {});
+  if (is_named(row, "s_round_mode s_denorm_mode s_setreg_*")) return add_mode_change(row.opcode, 0, {});
+  if (is_named(row, "s_subvector_*")) return add_subvector_loop();
+  if (has(row, rdna::Branches)) return add_skip(row.opcode);
+  if (row.opcode == s_barrier) return add_lds_exchange(draft_);
+  add_opcode(draft_, row);
+}
+
+// What is skipped is scalar, so that it shows even when no lane is active.
+void ControlFlow::add_skip(rdna::Opcode branch) {
+  const Operand result = registers_.new_scalar();
+  const std::size_t over = code_.branch_ahead(branch);
+  code_.add(s_brev_b32, result, {result});
+  code_.land(over);
+}
+
+// The offset does not fit 16 bits once it is counted in bytes. Nothing runs the padding.
+void ControlFlow::add_far_branch() {
+  constexpr std::uint32_t far = 0x2000;
+  const std::size_t over = code_.branch_ahead(s_branch);
+  const std::size_t padding = code_.here();
+  code_.add(s_endpgm);
+  for (std::uint32_t left = far + choices_.below(64); left > 0; --left) code_.repeat(padding, padding + 1);
+  code_.land(over);
+}
+
+void ControlFlow::add_subvector_loop() {
+  const Operand result = registers_.new_vector();
+  const std::size_t begin = code_.branch_ahead(s_subvector_loop_begin, place::scalar_temp);
+  code_.add(v_add_nc_u32, result, {place::inputs, result});
+  const auto back = static_cast<std::uint32_t>(begin - code_.here());
+  code_.add_immediate(s_subvector_loop_end, back, place::scalar_temp);
+  code_.land(begin);
+}
+
+// The function follows its callers, which jump over it.
+void ControlFlow::add_call(rdna::Opcode opcode, unsigned length, Nesting nesting) {
+  const Operand link = nth(place::return_addresses, std::size_t{2} * nesting.depth);
+  std::vector<std::size_t> calls(choices_.between(1, 2));
+  for (std::size_t& call : calls) {
+    if (opcode == s_call_b64) {
+      call = code_.branch_ahead(s_call_b64, link);
+      continue;
+    }
+    registers_.discard_scc();
+    const Operand target = choices_.one_in(2) ? link : place::scalar_temp;
+    call = code_.address_ahead(target);
+    code_.add(s_swappc_b64, link, {target});
+  }
+  const std::size_t over = code_.branch_ahead(s_branch);
+  for (const std::size_t call : calls) opcode == s_call_b64 ? code_.land(call) : code_.land_address(call);
+  add_function(length, nesting);
+  code_.land(over);
+}
+
+void ControlFlow::add_function(unsigned length, Nesting nesting) {
+  Operand link = nth(place::return_addresses, std::size_t{2} * nesting.depth);
+  const auto lane = [&](unsigned word) { return Source::integer(2 * nesting.depth + word); };
+  const bool spills = choices_.one_in(3);
+  if (spills) {
+    for (const unsigned word : {0, 1}) code_.add(v_writelane_b32, place::spills, {nth(link, word), lane(word)});
+    code_.add(s_mov_b64, link, {Source::integer(0)});
+  }
+  add_block(length, nesting.inner(true));
+  registers_.checksum_unread();  // the next call would overwrite them
+  if (spills) {
+    for (const unsigned word : {0, 1}) code_.add(v_readlane_b32, nth(link, word), {place::spills, lane(word)});
+  } else if (choices_.one_in(3)) {
+    code_.add(s_mov_b64, place::scalar_temp, {link});
+    link = place::scalar_temp;
+  }
+  code_.add(s_setpc_b64, 0, {link});
+}
+
+// The launch's mode comes back afterwards, so that all paths to an instruction agree on its mode.
+void ControlFlow::add_mode_change(rdna::Opcode opcode, unsigned length, Nesting nesting) {
+  if (nesting.mode_changed) return add_block(length, nesting);
+  const std::uint32_t offset = choices_.one_in(2) ? choices_.below(8) : 0;
+  const std::uint32_t field = mode_field(offset, choices_.between(2, 10 - offset));
+  const std::uint32_t bits = choices_.below(1024);
+  if (opcode == s_setreg_b32) {
+    code_.add(s_mov_b32, place::scalar_temp, {Source::integer(bits)});
+    code_.add_immediate(opcode, field, place::scalar_temp);
+  } else {
+    code_.add_immediate(opcode, opcode == s_setreg_imm32_b32 ? field : bits % 16, 0, bits);
+  }
+  add_opcode(draft_, rdna::info(v_mul_f32));
+  add_opcode(draft_, rdna::info(choices_.pick({v_add_f32, v_mul_f16})));
+  Nesting inner = nesting.inner(true);
+  inner.mode_changed = true;
+  add_block(length, inner);
+  if (opcode == s_setreg_imm32_b32) {
+    code_.add_immediate(s_round_mode, mode_bits(plan_.launch.mode) & 15);
+    code_.add(s_mov_b32, place::scalar_temp, {Source::integer(mode_bits(plan_.launch.mode) >> 4)});
+    code_.add_immediate(s_setreg_b32, mode_field(4, 6), place::scalar_temp);
+  } else {
+    code_.add_immediate(s_setreg_imm32_b32, mode_field(0, 10), 0, mode_bits(plan_.launch.mode));
+  }
+}
+
+}  // namespace lockstep::fuzz

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "fuzz/programs/draft.hpp"
+
+namespace lockstep::fuzz {
+
+// A load, store or atomic of any family, in a random addressing form. It races with nothing and stays in mapped memory.
+void add_memory_access(Draft& draft, const rdna::OpcodeInfo& row);
+
+}  // namespace lockstep::fuzz

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "fuzz/programs/draft.hpp"
+
+// The statements that do not branch. Each leaves EXEC as it found it.
+namespace lockstep::fuzz {
+
+// One opcode in a random form, after the code that makes it defined. The plan must suit it and provide for it.
+void add_opcode(Draft& draft, const rdna::OpcodeInfo& row);
+void add_any(Draft& draft);
+
+void add_mask_logic(Draft& draft);
+void add_mask_spill(Draft& draft);
+void add_lane_count(Draft& draft);
+
+// Only where every thread of the group is active.
+void add_lds_exchange(Draft& draft);
+
+// A vector compare that is likely to split the wave. It lacks only its destination.
+rdna::Instruction vector_condition(Draft& draft);
+void add_scalar_condition(Draft& draft);
+
+}  // namespace lockstep::fuzz
