@@ -13,12 +13,15 @@ struct Arguments {
   lab::RowsOptions options;
   bool wave64 = false;
   bool json = false;
+  bool trace = false;
 };
 
 Result<Exit> run(Arguments& arguments) {
   lab::RowsOptions& options = arguments.options;
   options.settings.wave_size = arguments.wave64 ? 64 : 32;
+  if (arguments.trace && !options.traced_row) options.traced_row = 0;
   LOCKSTEP_ASSIGN(const lab::RowsReport report, lab::run_rows(options));
+  fmt::print(stderr, "{}", report.trace);
   if (!report.verdict.agrees()) {
     fmt::print(stderr, "lockstep: {}: {}\n", options.body_file, report.verdict.explanation);
     return report.verdict.is_mismatch() ? Exit::Finding : Exit::Undecided;
@@ -60,6 +63,10 @@ Command rows_command() {
           flag("--coarse", options.coarse, "Accepted for hw_oracle.py's sake; changes only the JSON report"),
           number("--lds", 0, limits::lds_bytes, into(options.settings.lds_bytes), "Bytes of LDS (default 4096)"),
           flag("--json", arguments->json, "Print a report in hw_oracle.py's schema"),
+          flag("--trace", arguments->trace,
+               "List on standard error each instruction and the registers that it changed"),
+          number("--lane", 0, unbounded, into(options.traced_row),
+                 "Trace this lane, which is the row counted from 0 (default 0)"),
           flag("--validate-only", options.validate_only, "Check the inputs and run nothing"),
           subject_argument(options.probe.subject),
           fuel_argument(options.probe.interpreter.fuel),

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lab/provenance.hpp"
+#include "lab/rows/trace_text.hpp"
 #include "recompiler/support/files.hpp"
 #include "recompiler/support/limits.hpp"
 
@@ -24,6 +25,10 @@ Result<RowsReport> read_inputs(const RowsOptions& options) {
   auto rows = parse_rows(text);
   if (!rows) return rows.error().within(options.rows_file);
   if (rows->empty()) return bad_input("{}: no rows; each line should hold four integers", options.rows_file);
+  if (options.traced_row && *options.traced_row >= rows->size()) {
+    return bad_input("there is no lane {} to trace; {} fills lanes 0 to {}", *options.traced_row, options.rows_file,
+                     rows->size() - 1);
+  }
   report.inputs = std::move(*rows);
   if (!options.extra_file.empty()) {
     LOCKSTEP_ASSIGN(report.settings.extra, read_file(options.extra_file, limits::case_memory_bytes));
@@ -59,6 +64,10 @@ Result<RowsReport> run_rows(const RowsOptions& options) {
     if (!runner) {
       LOCKSTEP_ASSIGN(runner, ProbeRunner::open(options.probe));
       report.runtime = "lockstep " + runner->name();
+    }
+    if (options.traced_row && *options.traced_row - first < rows.size()) {
+      const auto thread = static_cast<std::uint32_t>(*options.traced_row - first);
+      LOCKSTEP_ASSIGN(report.trace, trace_text(*probe, report.body, thread, options.probe.interpreter));
     }
     const ProbeOutput output = runner->run(*probe);
     if (!output.verdict.agrees()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ struct RowsOptions {
   std::uint32_t outs = 16;
   bool coarse = false;  // only recorded: all our memory is of one kind
   bool validate_only = false;
+  std::optional<std::size_t> traced_row;  // from 0
   ProbeOptions probe;
 };
 
@@ -28,6 +30,7 @@ struct RowsReport {
   std::vector<Row> inputs;
   std::vector<Words> outputs;
   std::vector<std::string> warnings;
+  std::string trace;  // the interpreter's, whichever host gave the outputs
 };
 
 Result<RowsReport> run_rows(const RowsOptions& options);

@@ -140,6 +140,11 @@ Result<ProgramCase> probe_from_rows(std::string_view body, std::span<const Row> 
   return launch_probe(kernel, threads, input);
 }
 
+Result<std::size_t> probe_body_start(std::uint32_t wave_size) {
+  LOCKSTEP_ASSIGN(const Words code, rdna::assemble(prologue, wave_size));
+  return code.size();
+}
+
 Result<ProgramCase> probe_from_code_object(std::span<const std::uint8_t> elf, std::uint32_t threads,
                                            const Bytes& input) {
   LOCKSTEP_ASSIGN(const rdna::Kernel kernel, rdna::load_kernel(elf, "probe", code_base));

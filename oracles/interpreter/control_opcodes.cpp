@@ -75,11 +75,6 @@ void end_subvector_loop(Dispatch& dispatch, Wave& wave, const Step& step) {
 
 constexpr u64 modelled_mode_bits = 0x3ff | 1 << 23;
 
-u64 mode_register(const FloatMode& mode) {
-  return u64{mode.round32} | u64{mode.round16} << 2 | u64{mode.denorm32} << 4 | u64{mode.denorm16} << 6 |
-         u64{mode.dx10_clamp} << 8 | u64{mode.ieee} << 9 | u64{mode.fp16_overflow} << 23;
-}
-
 struct ModeField {
   unsigned first = 0;
   unsigned count = 0;
@@ -126,6 +121,11 @@ void set_mode_nibble(Dispatch&, Wave& wave, const Step& step) {
 }
 
 }  // namespace
+
+u64 mode_register(const FloatMode& mode) {
+  return u64{mode.round32} | u64{mode.round16} << 2 | u64{mode.denorm32} << 4 | u64{mode.denorm16} << 6 |
+         u64{mode.dx10_clamp} << 8 | u64{mode.ieee} << 9 | u64{mode.fp16_overflow} << 23;
+}
 
 void add_control_opcodes(SemanticsTable& table) {
   table.add(

@@ -7,6 +7,7 @@
 
 #include "oracles/interpreter/dispatch.hpp"
 #include "oracles/interpreter/semantics.hpp"
+#include "oracles/interpreter/tracer.hpp"
 #include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::interp {
@@ -47,13 +48,25 @@ class Code {
 
 class Scheduler {
  public:
-  explicit Scheduler(Dispatch& dispatch)
+  explicit Scheduler(Dispatch& dispatch, Tracer* tracer = nullptr)
       : dispatch_(dispatch),
+        tracer_(tracer),
         launch_(dispatch.shader.launch),
         code_(dispatch.shader.code),
         waves_(launch_.waves_per_group()),
         work_limit_(work_limit(dispatch.options)) {}
 
+  // A read that raced with a later write is only known to be open once the grid has run, so then it runs again.
+  Stop run() {
+    Stop stop = run_grid();
+    const bool raced = dispatch_.lds.answered_a_racing_read() ||
+                       std::ranges::any_of(dispatch_.regions, &TrackedMemory::answered_a_racing_read);
+    if (!raced || stop.ending == Ending::OutOfFuel) return stop;
+    if (tracer_ != nullptr) tracer_->take();
+    return run_grid();
+  }
+
+ private:
   // From the initial memory. The result's cause is complete, with the place.
   Stop run_grid() {
     dispatch_.clock = {};
@@ -74,7 +87,6 @@ class Scheduler {
     return {Ending::Finished};
   }
 
- private:
   void run_group(const std::array<u32, 3>& id) {
     Clock& clock = dispatch_.clock;
     Dispatch::Progress& progress = dispatch_.progress;
@@ -89,13 +101,14 @@ class Scheduler {
       for (Wave& wave : waves_) {
         if (wave.state == Wave::State::Ended) continue;
         ++clock.turn;
-        run_turn(wave);
+        tracer_ != nullptr ? run_turn<true>(wave) : run_turn<false>(wave);
         waiting |= wave.state == Wave::State::AtBarrier;
       }
     }
     progress.most_control_steps = std::max(progress.most_control_steps, progress.control_steps);
   }
 
+  template <bool Traced>
   void run_turn(Wave& wave) {
     wave.state = Wave::State::Running;
     while (wave.state == Wave::State::Running) {
@@ -107,11 +120,16 @@ class Scheduler {
       dispatch_.progress.work += work_per_instruction;
       if (dispatch_.progress.work > work_limit_) throw Stop{Ending::OutOfFuel, "the dispatch as a whole is too long"};
       wave.next += step_->words;
-      step_->semantics->handler(dispatch_, wave, *step_);
+      if constexpr (Traced) {
+        tracer_->execute(dispatch_, wave, *step_);
+      } else {
+        step_->semantics->handler(dispatch_, wave, *step_);
+      }
     }
   }
 
   Dispatch& dispatch_;
+  Tracer* tracer_;
   const Launch& launch_;
   Code code_;
   std::vector<Wave> waves_;
@@ -123,11 +141,7 @@ class Scheduler {
 
 Outcome run(const Shader& shader, Memory memory, const Options& options) {
   Dispatch dispatch(shader, memory, options);
-  Scheduler scheduler(dispatch);
-  Stop stop = scheduler.run_grid();
-  const bool raced = dispatch.lds.answered_a_racing_read() ||
-                     std::ranges::any_of(dispatch.regions, &TrackedMemory::answered_a_racing_read);
-  if (raced && stop.ending != Ending::OutOfFuel) stop = scheduler.run_grid();
+  Stop stop = Scheduler(dispatch).run();
 
   const Dispatch::Progress& progress = dispatch.progress;
   Outcome outcome{.ending = stop.ending,
@@ -140,6 +154,13 @@ Outcome run(const Shader& shader, Memory memory, const Options& options) {
   }
   outcome.memory = std::move(memory);
   return outcome;
+}
+
+Trace trace(const Shader& shader, const Memory& memory, const Options& options, const TraceOptions& wanted) {
+  Dispatch dispatch(shader, memory, options);
+  Tracer tracer(wanted);
+  Scheduler(dispatch, &tracer).run();
+  return tracer.take();
 }
 
 }  // namespace lockstep::interp

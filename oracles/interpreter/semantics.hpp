@@ -106,6 +106,8 @@ const Semantics& semantics_of(rdna::Opcode opcode);
 // For a handler that applies no modifier.
 void check_plain(const Step& step, u8 allowed_op_sel = 0);
 
+u64 mode_register(const FloatMode& mode);
+
 void run_scalar_alu(Dispatch& dispatch, Wave& wave, const Step& step);
 void run_vector_alu(Dispatch& dispatch, Wave& wave, const Step& step);
 

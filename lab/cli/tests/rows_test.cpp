@@ -25,6 +25,24 @@ TEST_P(OnEachHost, RowsPrintsOneLineForEachRow) {
   EXPECT_EQ(shell(rows("--outs 1 --denorm32 3 --wave64")).out, "40400000\n00000002\n");
 }
 
+TEST_P(OnEachHost, RowsTracesOneLane) {
+  write("body.s",
+        "v_add_nc_u32 v10, v4, v5\nv_mov_b32 v30, v31\ns_and_saveexec_b32 s8, 1\nv_mov_b32 v10, 9\n"
+        "s_mov_b32 exec_lo, s8\n");
+  write("rows.txt", "1 2 0 0\n3 4 0 0\n");
+  const Finished second = shell(rows("--outs 1 --trace --lane 1"));
+  EXPECT_EQ(second.out, "00000009\n00000007\n");
+  EXPECT_THAT(second.err, testing::MatchesRegex("0x0060  v_add_nc_u32_e32 v10, v4, v5 +v10=00000007\n"
+                                                "0x0064  v_mov_b32_e32 v30, v31\n"
+                                                "0x0068  s_and_saveexec_b32 s8, 1 +s8=ffffffff exec_lo=00000001 scc=1\n"
+                                                "0x006c  v_mov_b32_e32 v10, 9 +.lane off.\n"
+                                                "0x0070  s_mov_b32 exec_lo, s8 +exec_lo=ffffffff .lane off.\n"));
+  EXPECT_THAT(shell(rows("--trace")).err, HasSubstr("v10=00000009"));
+  EXPECT_THAT(shell(rows("--lane 2")).err, HasSubstr("no lane 2"));
+  write("body.s", "v_mov_b32 v10, 5\ns_trap 2\n");
+  EXPECT_THAT(shell(rows("--trace")).err, HasSubstr("v10=00000005\n0x0064  s_trap 2\n"));
+}
+
 TEST_P(OnEachHost, RowsMeasuredOnHardwareMatch) {
   const std::vector<HardwareRows> sets = load_hardware_rows();
   if (sets.empty()) GTEST_SKIP() << "LOCKSTEP_EXTRA_DATA has no hardware-rows folder";
