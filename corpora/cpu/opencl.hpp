@@ -45,3 +45,4 @@ inline uint atomic_max(uint* word, uint value) {
 #define kernel
 #define global
 #define local static
+#define constant constexpr

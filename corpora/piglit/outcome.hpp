@@ -10,7 +10,7 @@ struct Outcome {
   enum class Kind : std::uint8_t {
     Passed,
     Failed,
-    Undefined,  // the host reported undefined behaviour
+    Excusable,  // the test itself may be at fault, as when the host reports undefined behaviour
     Skipped,
   };
 

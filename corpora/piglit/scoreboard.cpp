@@ -4,9 +4,9 @@
 
 namespace lockstep::piglit {
 
-Result<Scoreboard> Scoreboard::with_list(std::string_view undefined_tests) {
+Result<Scoreboard> Scoreboard::with_list(std::string_view list) {
   Scoreboard board;
-  for (const std::string_view line : split(undefined_tests, "\n")) {
+  for (const std::string_view line : split(list, "\n")) {
     if (line.starts_with('#')) continue;
     const std::vector<std::string_view> fields = split(line, ":");
     if (fields.size() < 3) return bad_input("expected 'TEST: KIND OF REPORT: CAUSE', found '{}'", line);
@@ -25,9 +25,9 @@ std::string Scoreboard::add(const std::string& test, const Outcome& outcome) {
     return {};
   }
   const auto listed = listed_reports_.find(test);
-  const bool expected = outcome.kind == Outcome::Kind::Undefined && listed != listed_reports_.end() &&
+  const bool expected = outcome.kind == Outcome::Kind::Excusable && listed != listed_reports_.end() &&
                         outcome.reason.starts_with(listed->second);
-  ++(expected ? undefined_ : failed_);
+  ++(expected ? listed_ : failed_);
   return fmt::format("{} {}: {}\n", expected ? "listed" : "FAILED", test, outcome.reason);
 }
 
@@ -38,8 +38,7 @@ std::string Scoreboard::summary() const {
     text += fmt::format("skipped {:4}: {}\n", count, reason);
     skipped += count;
   }
-  return text + fmt::format("{} passed, {} failed, {} listed as undefined, {} skipped\n", passed_, failed_, undefined_,
-                            skipped);
+  return text + fmt::format("{} passed, {} failed, {} listed, {} skipped\n", passed_, failed_, listed_, skipped);
 }
 
 }  // namespace lockstep::piglit

@@ -10,11 +10,11 @@
 
 namespace lockstep::piglit {
 
-// Counts outcomes. Undefined behaviour is a failure, unless the test is listed with that kind of report.
+// Counts outcomes. An excusable one is a failure too, unless the test is listed with that kind of report.
 class Scoreboard {
  public:
   // Each line of the list is "TEST: KIND OF REPORT: CAUSE", or starts with '#'.
-  static Result<Scoreboard> with_list(std::string_view undefined_tests);
+  static Result<Scoreboard> with_list(std::string_view list);
 
   // Returns the line to print for the test, or nothing for one that passed or was skipped.
   std::string add(const std::string& test, const Outcome& outcome);
@@ -28,7 +28,7 @@ class Scoreboard {
   std::map<std::string, std::uint64_t> skips_;
   std::uint64_t passed_ = 0;
   std::uint64_t failed_ = 0;
-  std::uint64_t undefined_ = 0;
+  std::uint64_t listed_ = 0;
 };
 
 }  // namespace lockstep::piglit

@@ -227,7 +227,7 @@ Result<Outcome> perform(std::string_view text, Host& host, const std::string& sp
     const Status done = std::visit(context, command.action);
     if (done) continue;
     if (done.error().kind == ErrorKind::Unsupported) return done.error();
-    return Outcome{context.saw_undefined_behaviour() ? Outcome::Kind::Undefined : Outcome::Kind::Failed,
+    return Outcome{context.saw_undefined_behaviour() ? Outcome::Kind::Excusable : Outcome::Kind::Failed,
                    fmt::format("{} (line {})", done.error().message, command.line)};
   }
   return Outcome{Outcome::Kind::Passed};

@@ -10,46 +10,81 @@ namespace {
 
 using rdna::UserData;
 
-constexpr std::size_t packet_bytes = 64;
-constexpr std::size_t queue_bytes = 256;
+constexpr std::uint64_t scratch_address = 0x30'0000'0000;
 
-std::uint16_t dimensions_of(const KernelLaunch& launch) {
-  std::uint16_t count = 3;
-  while (count > 1 && launch.threads[count - 1] == 1 && launch.groups[count - 1] == 1) --count;
-  return count;
+constexpr std::uint32_t low(std::uint64_t value) { return static_cast<std::uint32_t>(value); }
+constexpr std::uint32_t high(std::uint64_t value) { return static_cast<std::uint32_t>(value >> 32); }
+
+std::size_t hidden_bytes(const rdna::Kernel& kernel) { return kernel.hidden_grid_sizes ? 256 : 56; }
+
+// Without metadata there is only the descriptor's total, and what that has beyond the caller's must be the hidden
+// block.
+Status check_argument_bytes(const rdna::Kernel& kernel, std::size_t given) {
+  if (kernel.argument_bytes == given || kernel.argument_bytes == 0) return {};
+  std::uint32_t declared = 0;
+  for (const rdna::KernelArgument& each : kernel.arguments) declared = std::max(declared, each.offset + each.size);
+  if (kernel.arguments.empty() ? kernel.argument_bytes == round_up(given, 8) + hidden_bytes(kernel)
+                               : declared == given) {
+    return {};
+  }
+  return bad_input("kernel '{}' declares {} bytes of arguments, but is given {}", kernel.name,
+                   kernel.arguments.empty() ? kernel.argument_bytes : declared, given);
 }
 
-// The descriptor gives only the total, so what it has beyond the caller's arguments must be a known hidden block.
-Result<Bytes> argument_block(const rdna::Kernel& kernel, const KernelLaunch& launch) {
+// The pointers for printf, host calls and device-side queues stay null.
+Bytes argument_block(const rdna::Kernel& kernel, const KernelLaunch& launch) {
   Bytes block = launch.arguments;
-  if (kernel.argument_bytes == block.size() || kernel.argument_bytes == 0) return block;
-  const std::size_t hidden = round_up(block.size(), 8);
-  if (kernel.argument_bytes != hidden + (kernel.hidden_grid_sizes ? 256 : 56)) {
-    return bad_input("kernel '{}' declares {} bytes of arguments, but is given {}", kernel.name, kernel.argument_bytes,
-                     block.size());
-  }
-  block.resize(kernel.argument_bytes);
+  if (kernel.argument_bytes <= block.size()) return block;
+  const std::size_t start = round_up(block.size(), 8);
+  block.resize(start + hidden_bytes(kernel));
+  const std::span hidden = std::span(block).subspan(start);
+  store(hidden, kernel.hidden_grid_sizes ? 40 : 0, launch.global_offset);
   if (!kernel.hidden_grid_sizes) return block;
+  store(hidden, 0, launch.groups);
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    store(block, hidden + 4 * axis, launch.groups[axis]);
-    store(block, hidden + 12 + 2 * axis, static_cast<std::uint16_t>(launch.threads[axis]));
+    store(hidden, 12 + 2 * axis, static_cast<std::uint16_t>(launch.threads[axis]));
   }
-  store(block, hidden + 64, dimensions_of(launch));
+  store(hidden, 64, launch.dimensions);
+  store(hidden, 120, launch.extra_lds_bytes);
   return block;
 }
 
-Bytes dispatch_packet(const rdna::Kernel& kernel, const KernelLaunch& launch) {
+Bytes dispatch_packet(const Launch& state, const KernelLaunch& launch) {
   constexpr std::uint16_t kernel_dispatch = 2;
-  Bytes packet(packet_bytes);
+  Bytes packet(64);
   store(packet, 0, kernel_dispatch);
-  store(packet, 2, dimensions_of(launch));
+  store(packet, 2, launch.dimensions);
   for (std::size_t axis = 0; axis < 3; ++axis) {
     store(packet, 4 + 2 * axis, static_cast<std::uint16_t>(launch.threads[axis]));
     store(packet, 12 + 4 * axis, launch.threads[axis] * launch.groups[axis]);
   }
-  store(packet, 28, kernel.launch.lds_bytes);
+  store(packet, 24, state.scratch_bytes);
+  store(packet, 28, state.lds_bytes);
   store(packet, 40, launch.argument_address);
   return packet;
+}
+
+// Of amd_queue_t, kernels read only the apertures.
+Bytes queue() {
+  Bytes bytes(256);
+  store(bytes, 64, high(shared_aperture));
+  store(bytes, 68, high(private_aperture));
+  return bytes;
+}
+
+std::uint64_t scratch_size(const Launch& launch) { return launch.scratch_bytes_per_group() * launch.group_count(); }
+
+// Dwords interleaved by lane, without a range check. The kernel adds its wave's offset to the base.
+Words scratch_descriptor(const Launch& launch) {
+  constexpr std::uint32_t swizzle = 1U << 31;
+  constexpr std::uint32_t select_xyzw = 0xfac;
+  constexpr std::uint32_t format_32_uint = 20 << 12;
+  constexpr std::uint32_t add_thread_id = 1 << 23;
+  constexpr std::uint32_t resource_level = 1 << 24;
+  constexpr std::uint32_t check_only_for_empty = 2 << 28;
+  const std::uint32_t index_stride = (launch.wave_size == 32 ? 2 : 3) << 21;
+  return {low(scratch_address), high(scratch_address) | swizzle, low(scratch_size(launch)),
+          select_xyzw | format_32_uint | index_stride | add_thread_id | resource_level | check_only_for_empty};
 }
 
 void add_region(ProgramCase& test, Region region, Contents contents) {
@@ -67,33 +102,41 @@ std::uint64_t place(ProgramCase& test, const char* name, const Bytes& bytes, std
   return std::exchange(next, next + size);
 }
 
+Words pointer(std::uint64_t address) { return {low(address), high(address)}; }
+
+Words user_data(UserData data, const KernelLaunch& launch, ProgramCase& test, std::uint64_t& next) {
+  const Launch& state = test.shader.launch;
+  switch (data) {
+    case UserData::ScratchDescriptor: return state.scratch_bytes != 0 ? scratch_descriptor(state) : Words(4);
+    case UserData::DispatchPacket: return pointer(place(test, "dispatch", dispatch_packet(state, launch), next));
+    case UserData::Queue: return pointer(place(test, "queue", queue(), next));
+    case UserData::Arguments: return pointer(launch.argument_address);
+    case UserData::DispatchId: return {0, 0};
+    case UserData::FlatScratch: return pointer(state.scratch_bytes != 0 ? scratch_address : 0);
+    case UserData::ScratchSize: return {state.scratch_bytes};
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<ProgramCase> launch_kernel(const rdna::Kernel& kernel, KernelLaunch launch) {
   ProgramCase test;
   test.name = kernel.name;
   test.shader = {kernel.code, kernel.code_address, kernel.launch, {}};
-  test.shader.launch.threads = launch.threads;
-  test.shader.launch.groups = launch.groups;
+  Launch& state = test.shader.launch;
+  state.threads = launch.threads;
+  state.groups = launch.groups;
+  state.lds_bytes += launch.extra_lds_bytes;
   test.inputs.emplace_back();
   for (KernelBuffer& buffer : launch.buffers) add_region(test, std::move(buffer.region), std::move(buffer.contents));
 
-  LOCKSTEP_ASSIGN(const Bytes arguments, argument_block(kernel, launch));
+  LOCKSTEP_TRY(check_argument_bytes(kernel, launch.arguments.size()));
   std::uint64_t next = launch.argument_address;
-  place(test, "arguments", arguments, next);
-  // The rest stay zero: there is no scratch memory, and this is the first dispatch.
-  std::size_t sgpr = 0;
-  for (const UserData data : kernel.user_data) {
-    std::uint64_t address = 0;
-    if (data == UserData::Arguments) address = launch.argument_address;
-    if (data == UserData::DispatchPacket) address = place(test, "dispatch", dispatch_packet(kernel, launch), next);
-    if (data == UserData::Queue) address = place(test, "queue", Bytes(queue_bytes), next);
-    if (address != 0) {
-      test.shader.launch.user_sgprs.at(sgpr) = static_cast<std::uint32_t>(address);
-      test.shader.launch.user_sgprs.at(sgpr + 1) = static_cast<std::uint32_t>(address >> 32);
-    }
-    sgpr += rdna::sgpr_count(data);
-  }
+  place(test, "arguments", argument_block(kernel, launch), next);
+  auto sgpr = state.user_sgprs.begin();
+  for (const UserData data : kernel.user_data) sgpr = std::ranges::copy(user_data(data, launch, test, next), sgpr).out;
+  if (state.scratch_bytes != 0) add_region(test, {"scratch", scratch_address, scratch_size(state), true}, {});
   for (const rdna::Segment& segment : kernel.image) {
     add_region(test, {segment.name, segment.address, segment.words.size() * 4}, {segment.words, std::nullopt, 0});
   }

@@ -16,6 +16,9 @@ using ByteView = std::span<const std::uint8_t>;
 
 constexpr std::uint64_t descriptor_bytes = 64;
 constexpr std::uint8_t abi_of_version_5 = 3;
+constexpr std::uint32_t largest_scratch_bytes = 256 << 10;
+// Recursion and indirect calls have no known depth. This is what LLVM allows for a callee that it cannot see.
+constexpr std::uint32_t dynamic_stack_bytes = 16 << 10;
 
 constexpr std::uint8_t bits(std::uint32_t word, unsigned first, unsigned width = 1) {
   return static_cast<std::uint8_t>((word >> first) & ((1U << width) - 1));
@@ -62,11 +65,9 @@ Status read_descriptor(ByteView descriptor, Kernel& kernel) {
   const auto scratch_bytes = load<std::uint32_t>(descriptor, 4);
   const auto rsrc2 = load<std::uint32_t>(descriptor, 52);
   const auto properties = load<std::uint16_t>(descriptor, 56);
-  if (scratch_bytes != 0 || bits(rsrc2, 0) != 0 || bits(properties, 11) != 0) {
-    return unsupported(
-        "kernel '{}' uses scratch memory ({} bytes a lane); build it with -O2, and without calls or large private "
-        "arrays",
-        kernel.name, scratch_bytes);
+  if (scratch_bytes > largest_scratch_bytes) {
+    return bad_input("kernel '{}' asks for {} bytes of scratch for each lane; at most {} fit", kernel.name,
+                     scratch_bytes, largest_scratch_bytes);
   }
   if (lds_bytes > limits::lds_bytes) {
     return bad_input("kernel '{}' asks for {} bytes of LDS; at most {} fit", kernel.name, lds_bytes, limits::lds_bytes);
@@ -76,6 +77,10 @@ Status read_descriptor(ByteView descriptor, Kernel& kernel) {
   Launch& launch = kernel.launch;
   launch.wave_size = bits(properties, 10) != 0 ? 32 : 64;
   launch.lds_bytes = static_cast<std::uint32_t>(round_up(lds_bytes, 4));
+  launch.scratch_bytes = static_cast<std::uint32_t>(round_up(scratch_bytes, 4));
+  if (bits(properties, 11) != 0) launch.scratch_bytes += dynamic_stack_bytes;
+  // The wave's offset is asked for, and only a launch with scratch has it.
+  if (bits(rsrc2, 0) != 0) launch.scratch_bytes = std::max(launch.scratch_bytes, 4U);
   launch.mode = float_mode_of(load<std::uint32_t>(descriptor, 48));
   launch.user_sgprs.resize(bits(rsrc2, 1, 5));
   for (unsigned axis = 0; axis < 3; ++axis) launch.group_id[axis] = bits(rsrc2, 7 + axis) != 0;
@@ -95,13 +100,40 @@ Status read_descriptor(ByteView descriptor, Kernel& kernel) {
   return {};
 }
 
-bool reads_program_counter(const Words& code) {
+bool has_any_of(const Words& code, std::initializer_list<Opcode> opcodes) {
   for (std::size_t index = 0; index < code.size(); ++index) {
     // Every word is tried, since data among the code would throw a linear walk out of step.
     const auto instruction = decode(code, index);
-    if (instruction && instruction->opcode == Opcode::s_getpc_b64) return true;
+    if (instruction && std::ranges::find(opcodes, instruction->opcode) != opcodes.end()) return true;
   }
   return false;
+}
+
+// Code that runs into `target` when it is placed just before `start`. The long form uses s[104:105], which no launch
+// sets.
+Words jump(std::uint64_t start, std::uint64_t target) {
+  constexpr std::uint32_t s_branch = 0xbf820000;
+  constexpr std::uint32_t s_mov_to_s104 = 0xbee803ff;
+  constexpr std::uint32_t s_mov_to_s105 = 0xbee903ff;
+  constexpr std::uint32_t s_setpc_s104 = 0xbe802068;
+  const std::uint64_t words = (target - start) / 4;
+  if (words == 0) return {};
+  if (words <= INT16_MAX) return {s_branch | static_cast<std::uint32_t>(words)};
+  return {s_mov_to_s104, static_cast<std::uint32_t>(target), s_mov_to_s105, static_cast<std::uint32_t>(target >> 32),
+          s_setpc_s104};
+}
+
+// Functions may lie before the kernel, but a shader starts at its first word.
+Status include_callees(const Elf::Section& text, std::uint64_t base, Kernel& kernel) {
+  const std::uint64_t start = base + text.address;
+  if (text.bytes.size() / 4 > limits::code_words || start % 4 != 0) {
+    return bad_input("section {} must hold at most {} aligned words", text.name, limits::code_words);
+  }
+  kernel.code = jump(start, kernel.code_address);
+  kernel.code_address = start - 4 * kernel.code.size();
+  const Words section = to_words(text.bytes);
+  kernel.code.insert(kernel.code.end(), section.begin(), section.end());
+  return {};
 }
 
 std::span<std::uint8_t> bytes_of(Segment& segment) {
@@ -161,7 +193,6 @@ Result<std::vector<Segment>> load_image(const Elf& elf, std::uint64_t base) {
   return image;
 }
 
-// A call to an undefined function shows as scratch use too, but this is the cause that the user can mend.
 Status check_defined(const Elf& elf) {
   for (const Elf::Relocation& relocation : elf.relocations) {
     const Elf::Symbol& symbol = relocation.symbol;
@@ -208,7 +239,11 @@ Result<Kernel> load_kernel(ByteView file, std::string_view name, std::uint64_t b
   kernel.code_address = base + entry->value;
   kernel.hidden_grid_sizes = elf.abi_version >= abi_of_version_5;
   LOCKSTEP_TRY(read_descriptor(descriptor, kernel));
-  if (reads_program_counter(kernel.code)) {
+  LOCKSTEP_ASSIGN(kernel.arguments, read_kernel_arguments(elf, described->name));
+  if (has_any_of(kernel.code, {Opcode::s_swappc_b64, Opcode::s_setpc_b64, Opcode::s_call_b64})) {
+    LOCKSTEP_TRY(include_callees(elf.sections[entry->section], base, kernel));
+  }
+  if (has_any_of(kernel.code, {Opcode::s_getpc_b64})) {
     LOCKSTEP_ASSIGN(kernel.image, load_image(elf, base));
   }
   return kernel;

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "recompiler/rdna/kernel_metadata.hpp"
 #include "recompiler/shader.hpp"
 
 namespace lockstep::rdna {
@@ -32,6 +33,7 @@ struct Segment {
 
 struct Kernel {
   std::string name;
+  // Starts at the entry point. A kernel that calls comes with its whole section, behind a jump to its entry point.
   Words code;
   std::uint64_t code_address = 0;
   std::vector<Segment> image;  // empty if the code never asks where it is, and so cannot reach any of it
@@ -39,8 +41,9 @@ struct Kernel {
   // From the kernel descriptor. The sizes of `launch` are the caller's to set, and its user SGPRs are all zero.
   Launch launch;
   std::vector<UserData> user_data;
-  std::uint32_t argument_bytes = 0;  // with the hidden ones; 0 if not declared
-  bool hidden_grid_sizes = false;    // code object version 5 and later pass the grid in hidden arguments
+  std::vector<KernelArgument> arguments;  // empty if the code object does not list them
+  std::uint32_t argument_bytes = 0;       // with the hidden ones; 0 if not declared
+  bool hidden_grid_sizes = false;         // code object version 5 and later pass the grid in hidden arguments
 };
 
 // Loads one kernel of a linked AMDGPU code object at `base`, which must leave it room in the 48-bit address space.

@@ -138,14 +138,14 @@ INSTANTIATE_TEST_SUITE_P(Hosts, ShaderRunner, testing::Values("vulkan", "machine
 TEST(Scoreboard, ExcusesOnlyTheListedReportOfAListedTest) {
   auto board = Scoreboard::with_list("# A comment\nshift: race: two lanes store one word\n");
   ASSERT_TRUE(board);
-  board->add("shift", {Kind::Undefined, "race: here"});
+  board->add("shift", {Kind::Excusable, "race: here"});
   board->add("other", {Kind::Skipped, "why"});
   board->add("other", {Kind::Passed});
   EXPECT_EQ(board->failed(), 0U);
-  board->add("shift", {Kind::Undefined, "out of bounds: here"});
+  board->add("shift", {Kind::Excusable, "out of bounds: here"});
   board->add("shift", {Kind::Failed, "race: here"});
-  board->add("other", {Kind::Undefined, "race: here"});
-  EXPECT_EQ(board->summary(), "skipped    1: why\n1 passed, 3 failed, 1 listed as undefined, 1 skipped\n");
+  board->add("other", {Kind::Excusable, "race: here"});
+  EXPECT_EQ(board->summary(), "skipped    1: why\n1 passed, 3 failed, 1 listed, 1 skipped\n");
   EXPECT_FALSE(Scoreboard::with_list("shift: race\n"));
 }
 

@@ -52,6 +52,7 @@ struct CodeObject {
   std::uint32_t rsrc2 = 0x84;
   std::uint32_t properties = 0x408;
   std::uint16_t constant_section = 1;
+  std::size_t function_words = 0;  // before the kernel
 
   template <class T>
   static Bytes raw(std::initializer_list<T> items) {
@@ -62,10 +63,12 @@ struct CodeObject {
   [[nodiscard]] Bytes file() const {
     Bytes rodata = to_bytes(Words{lds_bytes, scratch_bytes, argument_bytes, 0,          0, 0,        0, 0, 0, 0, 0,
                                   0,         rsrc1,         rsrc2,          properties, 0, constant, 0, 0, 0});
-    store(rodata, 16, entry_offset);
+    store(rodata, 16, entry_offset + 4 * function_words);
+    Words text(function_words);
+    text.insert(text.end(), code.begin(), code.end());
     constexpr char names[] = "\0probe\0probe.kd\0table\0.rodata\0.text";
     const Bytes symbols = raw<Elf64_Sym>({{},
-                                          {1, STT_FUNC, 0, 2, text_address, code.size() * 4},
+                                          {1, STT_FUNC, 0, 2, text_address + 4 * function_words, code.size() * 4},
                                           {7, STT_OBJECT, 0, 1, rodata_address, 64},
                                           {16, STT_OBJECT, 0, constant_section, rodata_address + 64, 4}});
     Bytes bytes(sizeof(Elf64_Ehdr));
@@ -78,7 +81,7 @@ struct CodeObject {
     const Bytes table = raw<Elf64_Shdr>(
         {{},
          add(22, SHT_PROGBITS, true, rodata_address, 0, rodata),
-         add(30, SHT_PROGBITS, true, text_address, 0, to_bytes(code)),
+         add(30, SHT_PROGBITS, true, text_address, 0, to_bytes(text)),
          add(0, SHT_SYMTAB, false, 0, 4, symbols),
          add(0, SHT_STRTAB, false, 0, 0, Bytes(std::begin(names), std::end(names))),
          add(0, SHT_RELA, true, 0, 3, raw<Elf64_Rela>({{rodata_address + 72, ELF64_R_INFO(3, 3), 0}}))});
@@ -188,12 +191,39 @@ TEST(CodeObject, MapsAndRelocatesItsDataAroundTheCode) {
   EXPECT_EQ(read_at<std::uint64_t>(*test, rodata + 72), rodata + 64);
 }
 
+TEST(CodeObject, GetsScratchForEachWaveAndRoomForADynamicStack) {
+  const auto test = CodeObject{.scratch_bytes = 10, .rsrc2 = 9 << 1 | 1, .properties = 0x469}.probe();
+  ASSERT_TRUE(test) << error_of(test);
+  EXPECT_EQ(test->shader.launch.scratch_bytes, 12U);
+  EXPECT_TRUE(test->shader.regions.back() == (Region{"scratch", 0x30'0000'0000, 768, true}));
+  EXPECT_THAT(test->shader.launch.user_sgprs, ElementsAre(0, 0x80000030, 768, 0x21c14fac, 0, 0x20, 0, 0x30, 12));
+
+  const auto recursive = CodeObject{.scratch_bytes = 16, .rsrc2 = 0x85, .properties = 0xc08}.probe();
+  ASSERT_TRUE(recursive) << error_of(recursive);
+  EXPECT_EQ(recursive->shader.launch.scratch_bytes, 16400U);
+}
+
+TEST(CodeObject, JumpsOverTheFunctionsBeforeAKernelThatCalls) {
+  constexpr std::uint32_t s_swappc = 0xbe9e2104;
+  const auto plain = CodeObject{.function_words = 2}.probe();
+  const auto near = CodeObject{.code = {s_swappc}, .function_words = 2}.probe();
+  const auto far = CodeObject{.code = {s_swappc}, .function_words = 0x8000}.probe();
+  ASSERT_TRUE(plain && near && far);
+  EXPECT_THAT(plain->shader.code, ElementsAre(0xbf810000));
+  EXPECT_THAT(near->shader.code, ElementsAre(0xbf820002, 0, 0, s_swappc));
+  EXPECT_EQ(near->shader.code_address + 12, plain->shader.code_address);
+  EXPECT_EQ(far->shader.code_address + 20, near->shader.code_address + 4);
+  const Words jump = *rdna::assemble("s_mov_b32 s104, 0x21500\ns_setpc_b64 s[104:105]", 32);
+  EXPECT_THAT(std::span(far->shader.code).first(2), ElementsAre(jump[0], jump[1]));
+  EXPECT_THAT(std::span(far->shader.code).subspan(2, 3), ElementsAre(jump[0] + (1 << 16), 0x10, jump.back()));
+}
+
 TEST(CodeObject, SaysWhyItCannotRun) {
   EXPECT_THAT(error_of(CodeObject{.type = ET_REL}.probe()), HasSubstr("ld.lld -shared"));
   EXPECT_THAT(error_of(CodeObject{.machine = EM_X86_64}.probe()), HasSubstr("not for AMDGPU"));
   EXPECT_THAT(error_of(CodeObject{.processor = 0x2c}.probe()), HasSubstr("-mcpu=gfx1013"));
   EXPECT_THAT(error_of(CodeObject{.lds_bytes = 65537}.probe()), HasSubstr("LDS"));
-  EXPECT_THAT(error_of(CodeObject{.scratch_bytes = 8}.probe()), HasSubstr("scratch"));
+  EXPECT_THAT(error_of(CodeObject{.scratch_bytes = 1 << 20}.probe()), HasSubstr("scratch"));
   EXPECT_THAT(error_of(CodeObject{.argument_bytes = 24}.probe()), HasSubstr("24 bytes of arguments"));
   EXPECT_THAT(error_of(CodeObject{.entry_offset = 0}.probe()), HasSubstr("entry point"));
   EXPECT_THAT(error_of(CodeObject{.properties = 0x409}.probe()), HasSubstr("user SGPRs"));
