@@ -159,7 +159,7 @@ u64 floor_to_signed(Lane& l) {
 
 u64 signed_norm(const Lane& l, u64 x) { return to_integer(l.in, x, Rounding::NearestEven, -0x7fff, 0x7fff, 0x7fff); }
 u64 unsigned_norm(const Lane& l, u64 x) { return to_integer(l.in, x, Rounding::NearestEven, 0, 0xffff, 0xffff); }
-u64 same_half(const Lane& l, u64 x) { return l.in.is_nan(x) ? l.in.pass_nan(x) : l.in.input(x); }
+u64 passed_on(const Lane& l, u64 x) { return l.in.is_nan(x) ? l.in.pass_nan(x) : l.in.input(x); }
 u64 truncated_half(const Lane& l, u64 x) {
   return soft::convert(l.in, Env(16, *l.mode).with_rounding(Rounding::TowardZero), x);
 }
@@ -198,7 +198,7 @@ void add_conversions(SemanticsTable& table) {
   table.add("v_cvt_pknorm_i16_f32 v_cvt_pknorm_i16_f16", {pack<signed_norm>, 0, Spread::Halves});
   table.add("v_cvt_pknorm_u16_f32 v_cvt_pknorm_u16_f16", {pack<unsigned_norm>, 0, Spread::Halves});
   table.add("v_cvt_pkrtz_f16_f32", {pack<truncated_half>, MakesTwoHalves, Spread::Halves});
-  table.add("v_pack_b32_f16", {pack<same_half>, MakesTwoHalves, Spread::Halves});
+  table.add("v_pack_b32_f16", {pack<passed_on>, MakesTwoHalves, Spread::Halves});
   table.add("v_cvt_pk_u8_f32", {insert_byte, 0, Spread::Bitwise, 3, {all_ones, 3, all_ones}});
 }
 
@@ -228,8 +228,8 @@ CubeFace cube_face(const Lane& l) {
 
 void add_cube_maps(SemanticsTable& table) {
   table.add("v_cubeid_f32", {[](Lane& l) { return soft::from_integer(l.out, cube_face(l).id); }, AlwaysScales});
-  table.add("v_cubesc_f32", {[](Lane& l) { return soft::ldexp(l.out, cube_face(l).s, 0); }, AlwaysScales});
-  table.add("v_cubetc_f32", {[](Lane& l) { return soft::ldexp(l.out, cube_face(l).t, 0); }, AlwaysScales});
+  table.add("v_cubesc_f32", {[](Lane& l) { return passed_on(l, cube_face(l).s); }, AlwaysScales});
+  table.add("v_cubetc_f32", {[](Lane& l) { return passed_on(l, cube_face(l).t); }, AlwaysScales});
   table.add("v_cubema_f32", {[](Lane& l) { return soft::ldexp(l.out, cube_face(l).major, 1); }, AlwaysScales});
 }
 

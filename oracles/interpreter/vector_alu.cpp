@@ -252,7 +252,9 @@ class VectorAlu {
 
   [[nodiscard]] u64 modified_float(const soft::Env& env, u64 x) const {
     if (step_.omod != 0 && !env.ieee && (!env.keep_results || semantics_.has(AlwaysScales))) {
-      x = env.is_zero(x) ? 0 : soft::ldexp(env, x, step_.omod == 3 ? -1 : step_.omod);
+      x = env.is_zero(x)
+              ? 0
+              : soft::ldexp(env.with_denormals(env.keep_inputs, false), x, step_.omod == 3 ? -1 : step_.omod);
     }
     return step_.clamp ? clamp_float(env, x, wave_.mode.dx10_clamp) : x;
   }
@@ -295,7 +297,8 @@ class VectorAlu {
     const Part part = sdwa_part(step_.sdwa.dst_sel);
     const unsigned count = std::min(part.count, width_);
     const auto place = [&](u64 x) {
-      return (unused == sign_extends ? static_cast<u64>(sign_extend(x, count)) : field(x, 0, count)) << part.first;
+      x = field(x, 0, count);
+      return (unused == sign_extends ? static_cast<u64>(sign_extend(x, part.count)) : x) << part.first;
     };
     Vgpr& destination = wave_.writable_vgpr(step_.dst);
     const auto changed = static_cast<u32>(unused == preserves ? low_mask(part.count) << part.first : all_ones);

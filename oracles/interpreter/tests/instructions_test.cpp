@@ -174,6 +174,8 @@ TEST(Instructions, CubeMaps) {
          {"v_cubetc_f32 v2, 1.0, -2.0, 0.5", 0xbf000000},
          {"v_cubetc_f32 v2, 0.5, 1.0, 2.0", 0xbf800000},
          {"v_cubema_f32 v2, 1.0, -2.0, 0.5", 0xc0800000},
+         {"s_denorm_mode 1\nv_cubesc_f32 v2, 8, 0, 1.0", 8},
+         {"s_denorm_mode 3\nv_cubesc_f32 v2, 8, 0, 1.0 div:2", 0},
          {"s_denorm_mode 15\nv_cubema_f32 v2, 1.0, 2.0, 0.5 div:2", 0x40000000}});
 }
 
@@ -190,6 +192,7 @@ TEST(Instructions, QuadDifferences) {
 
 TEST(Instructions, ModifiersOnUnusualOpcodes) {
   check({{"v_mov_b32 v2, -1\nv_sat_pk_u8_i16 v2, 0x0100fffe", 0xff00},
+         {"v_add_f16_sdwa v2, -1.0, 0 dst_sel:DWORD dst_unused:UNUSED_SEXT", 0xbc00},
          {"v_cvt_i32_f32_e64 v2, 4.0 clamp mul:2", 4},
          {"v_cmp_lt_f32_e64 s8, 1.0, 2.0 clamp\nv_mov_b32 v2, s8", 0xffffffff},
          {"v_cvt_pkrtz_f16_f32_e64 v2, -1.0, 4.0 clamp", 0x3c000000},
