@@ -104,6 +104,7 @@ class Search {
       if (evidence_.wants_more() && starved_ != 0 && fuel_ < effort_ * base_work / 16)
         fuel_ = std::min(4 * fuel_, most_fuel);
     }
+    for (const std::uint64_t style : Values::tame_styles) try_nans(style);
   }
 
  private:
@@ -198,6 +199,20 @@ class Search {
   std::uint64_t seed_of_style(std::uint64_t style) { return random_.next() / Values::styles * Values::styles + style; }
 
   void try_fresh(std::size_t setting) { try_input({setting, seed_of_style(fresh_++ % Values::styles), {}}); }
+
+  // The order of operands shows only where two NaNs meet, which edge values alone seldom bring about.
+  void try_nans(std::uint64_t style) {
+    const TrialPointer tame = try_input({0, seed_of_style(style), {}});
+    for (std::uint64_t quarters = 1; tame && quarters <= 4; ++quarters) {
+      Input input = tame->input;
+      for (Word word : tame->runs[0].reads) {
+        if (word.type != ScalarType::Float32 || !holds_data(word.place.space) || below(4) >= quarters) continue;
+        word.bits = static_cast<std::uint32_t>(random_.next()) | 0x7fc00000;
+        input.changes.push_back(word);
+      }
+      try_input(std::move(input));
+    }
+  }
 
   // Constants that only one module has keep their defaults: the other may have been specialized to them.
   std::vector<machine::Specialization> draw_constants() {

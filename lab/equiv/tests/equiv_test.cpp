@@ -191,6 +191,19 @@ TEST(Equiv, FindsTheOneValueThatDiffers) {
   }
 }
 
+TEST(Equiv, FindsABoundaryThatAnotherConditionOftenMasks) {
+  const auto bounded_by = [](const std::string& comparison) {
+    return "%p = OpIMul %uint %m %u7\n%s = OpIAdd %uint %p %part\n%d = " + comparison + " %bool %n %s\n" +
+           "%low = OpBitwiseAnd %uint %m %u1\n%e = OpIEqual %bool %low %u1\n%c = OpLogicalAnd %bool %d %e\n" +
+           out("OpSelect %float %c %y %x");
+  };
+  const Words a = words_of(fragment(bounded_by("OpULessThan")));
+  const Words b = words_of(fragment(bounded_by("OpULessThanEqual")));
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+    EXPECT_THAT(compare_modules(a, b, {.seed = seed}), Says(Verdict::Different, "output differs")) << seed;
+  }
+}
+
 TEST(Equiv, ReachesASwitchCaseAndOtherSpecializations) {
   const std::string to_case =
       "OpStore %out %x\n%s = OpIMul %uint %n %odd\nOpSelectionMerge %end None\nOpSwitch %s %end 77777777 %then\n"
