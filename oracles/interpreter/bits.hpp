@@ -37,6 +37,11 @@ constexpr Marked field(Marked whole, unsigned first, unsigned count) {
   return {field(whole.value, first, count), field(whole.open, first, count)};
 }
 
+// The bits of `whole` that `part` lands on are clear.
+constexpr Marked with_field(Marked whole, unsigned first, Marked part) {
+  return {whole.value | part.value << first, whole.open | part.open << first};
+}
+
 // One set bit that is known decides the question, whatever the open bits hold.
 constexpr Marked is_nonzero(Marked x) { return {x.value != 0, x.open != 0 && (x.value & ~x.open) == 0}; }
 

@@ -1,4 +1,4 @@
-// Branches, calls, barriers, hints and the MODE register.
+// Branches, calls, barriers, hints and hardware registers.
 #include "oracles/interpreter/dispatch.hpp"
 #include "oracles/interpreter/semantics.hpp"
 
@@ -75,19 +75,23 @@ void end_subvector_loop(Dispatch& dispatch, Wave& wave, const Step& step) {
 
 constexpr u64 modelled_mode_bits = 0x3ff | 1 << 23;
 
-struct ModeField {
+enum HardwareRegister : u8 { Mode = 1, MemoryBases = 15, FlatScratchLow = 20, FlatScratchHigh = 21 };
+
+struct RegisterField {
   unsigned first = 0;
   unsigned count = 0;
+
+  [[nodiscard]] u64 mask() const { return (low_mask(count) << first) & low_mask(32); }
 };
 
-ModeField named_mode_field(const Step& step) {
-  constexpr u64 mode_id = 1;
-  if (field(step.simm16, 0, 6) != mode_id) refuse("a hardware register other than MODE");
+u64 named_register(const Step& step) { return field(step.simm16, 0, 6); }
+
+RegisterField named_field(const Step& step) {
   return {static_cast<unsigned>(field(step.simm16, 6, 5)), static_cast<unsigned>(field(step.simm16, 11, 5)) + 1};
 }
 
-void set_mode(Wave& wave, ModeField where, Marked x) {
-  const u64 changed = (low_mask(where.count) << where.first) & low_mask(32);
+void set_mode(Wave& wave, RegisterField where, Marked x) {
+  const u64 changed = where.mask();
   const u64 value = known({x.value << where.first & changed, x.open << where.first & changed}, "the float mode");
   const u64 bits = (mode_register(wave.mode) & ~changed) | value;
   if ((bits & ~modelled_mode_bits) != 0) refuse("a MODE bit outside the float mode");
@@ -101,20 +105,39 @@ void set_mode(Wave& wave, ModeField where, Marked x) {
                .fp16_overflow = bit(bits, 23)};
 }
 
-// The launch says nothing of the other bits, so they read as open.
+Marked hardware_register(const Wave& wave, u64 id) {
+  switch (id) {
+    // The launch says nothing of the other bits, so they read as open.
+    case Mode: return {mode_register(wave.mode), ~modelled_mode_bits & low_mask(32)};
+    case MemoryBases: return {shared_aperture >> 32 | private_aperture >> 48};
+    case FlatScratchLow: return field(wave.flat_scratch, 0, 32);
+    case FlatScratchHigh: return field(wave.flat_scratch, 32, 32);
+    default: refuse("this hardware register");
+  }
+}
+
 void get_register(Dispatch&, Wave& wave, const Step& step) {
-  const ModeField where = named_mode_field(step);
-  const Marked whole{mode_register(wave.mode), ~modelled_mode_bits & low_mask(32)};
-  wave.set_scalar(step.dst, 32, field(whole, where.first, where.count));
+  const RegisterField where = named_field(step);
+  wave.set_scalar(step.dst, 32, field(hardware_register(wave, named_register(step)), where.first, where.count));
+}
+
+void set_named_field(Wave& wave, const Step& step, Marked x) {
+  const u64 id = named_register(step);
+  const RegisterField where = named_field(step);
+  if (id == Mode) return set_mode(wave, where, x);
+  if (id != FlatScratchLow && id != FlatScratchHigh) refuse("writing this hardware register");
+  const unsigned half = id == FlatScratchHigh ? 32 : 0;
+  const auto merge = [&](u64 old, u64 bits) {
+    return (old & ~(where.mask() << half)) | (bits << where.first & where.mask()) << half;
+  };
+  wave.flat_scratch = {merge(wave.flat_scratch.value, x.value), merge(wave.flat_scratch.open, x.open)};
 }
 
 void set_register(Dispatch&, Wave& wave, const Step& step) {
-  set_mode(wave, named_mode_field(step), wave.scalar(step.dst, OperandType::B32));
+  set_named_field(wave, step, wave.scalar(step.dst, OperandType::B32));
 }
 
-void set_register_to_literal(Dispatch&, Wave& wave, const Step& step) {
-  set_mode(wave, named_mode_field(step), {step.literal});
-}
+void set_register_to_literal(Dispatch&, Wave& wave, const Step& step) { set_named_field(wave, step, {step.literal}); }
 
 void set_mode_nibble(Dispatch&, Wave& wave, const Step& step) {
   set_mode(wave, {step.semantics->variant, 4}, {step.simm16});
@@ -134,6 +157,7 @@ void add_control_opcodes(SemanticsTable& table) {
       "s_icache_inv s_dcache_inv s_gl1_inv buffer_gl0_inv buffer_gl1_inv",
       do_nothing);
   table.add("s_wakeup s_ttracedata s_ttracedata_imm v_clrexcp", do_nothing);
+  table.add("s_dcache_wb s_dcache_discard s_dcache_discard_x2 s_atc_probe s_atc_probe_buffer ds_nop", do_nothing);
   table.add("s_endpgm", end_program);
   table.add("s_barrier", wait_at_barrier);
   table.add("s_branch", branch<operand::zero>, 0);

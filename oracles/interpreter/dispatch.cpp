@@ -9,7 +9,8 @@ namespace lockstep::interp {
 Dispatch::Dispatch(const Shader& program, const Memory& initial, const Options& settings)
     : shader(program), options(settings), lds({}, round_up(program.launch.lds_bytes, 4), clock) {
   for (std::size_t i = 0; i < shader.regions.size(); ++i) {
-    regions.emplace_back(initial.at(i), shader.regions[i].size, clock);
+    const std::span<const u8> bytes = initial.at(i);
+    regions.emplace_back(shader.regions[i].scratch ? bytes.first(0) : bytes, shader.regions[i].size, clock);
     by_address_.push_back(i);
   }
   std::ranges::sort(by_address_, {}, [&](std::size_t i) { return shader.regions[i].address; });

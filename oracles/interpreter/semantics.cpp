@@ -63,6 +63,10 @@ SemanticsTable::SemanticsTable() : rows_(rdna::all_opcodes().size(), {.handler =
   add_control_opcodes(*this);
   add_cross_lane_opcodes(*this);
   add_memory_opcodes(*this);
+  add_atomic_opcodes(*this);
+  add_scalar_memory_opcodes(*this);
+  add_format_opcodes(*this);
+  add_bvh_opcodes(*this);
 }
 
 void SemanticsTable::add(std::string_view mnemonics, const Semantics& semantics) {

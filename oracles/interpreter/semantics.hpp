@@ -95,6 +95,10 @@ class SemanticsTable {
   void add(std::string_view mnemonics, Handler handler, unsigned variant = 0) {
     add(mnemonics, {.variant = variant, .handler = handler});
   }
+  // For a family whose names are spelled out by rule, of which gfx1013 lacks some.
+  void add_if_listed(std::string_view mnemonic, Handler handler, unsigned variant) {
+    if (rdna::find_opcode(mnemonic)) add(mnemonic, handler, variant);
+  }
   const Semantics& operator[](rdna::Opcode opcode) const { return rows_[static_cast<std::size_t>(opcode)]; }
 
  private:
@@ -119,5 +123,9 @@ void add_compare_opcodes(SemanticsTable& table);
 void add_control_opcodes(SemanticsTable& table);
 void add_cross_lane_opcodes(SemanticsTable& table);
 void add_memory_opcodes(SemanticsTable& table);
+void add_atomic_opcodes(SemanticsTable& table);
+void add_scalar_memory_opcodes(SemanticsTable& table);
+void add_format_opcodes(SemanticsTable& table);
+void add_bvh_opcodes(SemanticsTable& table);
 
 }  // namespace lockstep::interp

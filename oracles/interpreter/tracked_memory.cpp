@@ -15,7 +15,9 @@ u32 bits_in_word(std::size_t offset, unsigned bytes) {
 
 void TrackedMemory::Writes::note(u32 turn, WriteKind next) {
   if (first == 0) *this = {turn, next};
-  if (kind != next) kind = WriteKind::Ordered;
+  if (!kind.matches(next)) kind.update = Update::Ordered;
+  kind.wide |= next.wide;
+  kind.scalar_store &= next.scalar_store;
 }
 
 TrackedMemory::TrackedMemory(std::span<const u8> initial, std::size_t size, const Clock& clock)
@@ -72,7 +74,8 @@ Marked TrackedMemory::read_through_scalar_cache(std::size_t offset) {
   Marked word = read(offset, 4);
   Page& page = page_for(offset, 4);
   for (std::size_t at = offset; at < offset + 4; ++at) {
-    if (page.history(at).in_dispatch.first != 0) word.open |= bits_in_word(at, 1);
+    const Writes& writes = page.history(at).in_dispatch;
+    if (writes.first != 0 && !writes.kind.scalar_store) word.open |= bits_in_word(at, 1);
   }
   return word;
 }
@@ -80,7 +83,7 @@ Marked TrackedMemory::read_through_scalar_cache(std::size_t offset) {
 Marked TrackedMemory::current_word(std::size_t offset) {
   const Page& page = page_for(offset, 4);
   const std::size_t slot = offset / 4 % page_words;
-  return {page.value[slot], page.open[slot]};
+  return {page.value[slot], torn_words_.contains(offset) ? ~u32{0} : page.open[slot]};
 }
 
 void TrackedMemory::write(std::size_t offset, unsigned bytes, Marked x, WriteKind kind) {
@@ -102,8 +105,9 @@ void TrackedMemory::write_unit(Page& page, std::size_t offset, Marked word, Writ
   u32& open = page.open[offset / 4 % page_words];
 
   const auto race_with = [&](WriteKind other) {
-    if (other != kind || kind == WriteKind::Ordered) word.open = all_ones;
-    if (kind == WriteKind::Store) word.open |= open | (value ^ word.value);  // either store may come last
+    if (!kind.matches(other) || kind.update == Update::Ordered) word.open = all_ones;
+    if (!kind.matches(other) && (kind.wide || other.wide)) torn_words_.insert(offset - offset % 4);
+    if (kind.update == Update::Store) word.open |= open | (value ^ word.value);  // either store may come last
   };
   if (clock_->in_earlier_group(history.in_dispatch.first)) race_with(history.in_dispatch.kind);
   if (clock_->earlier_in_phase(history.in_phase.first)) race_with(history.in_phase.kind);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -24,26 +25,38 @@ struct Clock {
 };
 
 // Unordered atomics of one kind leave the same word in any order, except for Ordered ones.
-enum class WriteKind : u8 { Store, Ordered, Sum, And, Or, Xor, SignedMin, SignedMax, UnsignedMin, UnsignedMax };
+// clang-format off
+enum class Update : u8 {
+  Store, Ordered, Sum, And, Or, Xor, SignedMin, SignedMax, UnsignedMin, UnsignedMax, FloatMin, FloatMax,
+};
+// clang-format on
+
+struct WriteKind {
+  Update update = Update::Store;
+  bool wide = false;  // half of a 64-bit atomic, whose other half depends on this word
+  bool scalar_store = false;
+
+  [[nodiscard]] bool matches(WriteKind other) const { return update == other.update && wide == other.wide; }
+};
 
 // A region or the LDS, with open bits and race detection. Accesses have 1, 2 or 4 bytes, and are aligned and in range.
 //
 // A read that races with a later write has already been answered when the race shows. Such bytes are remembered, and
 // the caller runs the dispatch again; now every read of them is open. Marks never change values, so the second run
-// makes the same accesses and finds no more.
+// makes the same accesses and finds no more. A 64-bit atomic that races in one word only is opened in the same way.
 class TrackedMemory {
  public:
   // Bytes past `initial` start open. `initial` and `clock` outlive this object.
   TrackedMemory(std::span<const u8> initial, std::size_t size, const Clock& clock);
 
   Marked read(std::size_t offset, unsigned bytes);
-  // The scalar cache does not see the stores of this dispatch reliably.
+  // The scalar cache reliably sees only the stores that pass through it.
   Marked read_through_scalar_cache(std::size_t offset);
   // The word that an atomic works on. It is not a read: only an atomic that returns the word can tell the order.
   Marked current_word(std::size_t offset);
   void write(std::size_t offset, unsigned bytes, Marked x, WriteKind kind);
 
-  [[nodiscard]] bool answered_a_racing_read() const { return !racing_bytes_.empty(); }
+  [[nodiscard]] bool answered_a_racing_read() const { return !racing_bytes_.empty() || !torn_words_.empty(); }
   // Back to the initial contents, keeping only the bytes known to race.
   void reset();
   void copy_out(std::span<u8> bytes, std::span<u32> open) const;
@@ -55,7 +68,7 @@ class TrackedMemory {
   // Writes that may be unordered with a later one: the turn of the first, and their kind (Ordered if they differ).
   struct Writes {
     u32 first = 0;
-    WriteKind kind = WriteKind::Store;
+    WriteKind kind;
 
     void note(u32 turn, WriteKind next);
   };
@@ -87,6 +100,7 @@ class TrackedMemory {
   const Clock* clock_;
   std::vector<std::unique_ptr<Page>> pages_;  // made on first touch
   std::vector<bool> racing_bytes_;            // empty until there is one
+  std::set<std::size_t> torn_words_;          // where a 64-bit atomic races with another kind of write
 };
 
 }  // namespace lockstep::interp

@@ -9,7 +9,11 @@ namespace operand = rdna::operand;
 
 constexpr Operand last_positive_integer = 192;
 constexpr Operand last_negative_integer = 208;
+constexpr Operand first_aperture = 235;
 constexpr Operand first_float = 240;
+
+constexpr std::array<u64, 4> aperture_ends{shared_aperture, shared_aperture + aperture_bytes - 1, private_aperture,
+                                           private_aperture + aperture_bytes - 1};
 
 struct InlineFloat {
   u64 half;
@@ -38,6 +42,9 @@ u64 constant(Operand source, OperandType type, bool wide, u32 literal) {
   if (source == operand::literal) {
     if (type == OperandType::F64) return u64{literal} << 32;
     return type == OperandType::I64 ? static_cast<u64>(sign_extend(literal, 32)) : literal;
+  }
+  if (source >= first_aperture && source < first_aperture + aperture_ends.size()) {
+    return aperture_ends[source - first_aperture];
   }
   if (source < first_float || source >= first_float + inline_floats.size()) refuse("this kind of operand");
   const InlineFloat& number = inline_floats[source - first_float];
@@ -73,6 +80,7 @@ void Wave::start(const Launch& launch, const std::array<u32, 3>& group, u32 wave
   steps = 0;
   mode = launch.mode;
   scc = {0, 1};
+  flat_scratch = {0, all_ones};
   sgprs_.fill({0, low_mask(32)});
 
   std::size_t count = 0;
@@ -80,7 +88,11 @@ void Wave::start(const Launch& launch, const std::array<u32, 3>& group, u32 wave
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (launch.group_id[axis]) sgprs_[count++] = {group[axis]};
   }
-  if (launch.group_size_word) sgprs_[count] = {launch.waves_per_group() | index << 6 | u32{index == 0} << 31};
+  if (launch.group_size_word) sgprs_[count++] = {launch.waves_per_group() | index << 6 | u32{index == 0} << 31};
+  if (launch.scratch_bytes != 0) {
+    const u64 flat_group = (u64{group[2]} * launch.groups[1] + group[1]) * launch.groups[0] + group[0];
+    sgprs_[count] = {(flat_group * launch.waves_per_group() + index) * launch.scratch_bytes * size & low_mask(32)};
+  }
   set_thread_ids(launch);
 }
 

@@ -79,6 +79,7 @@ class Wave {
   u64 steps = 0;
   FloatMode mode;
   Marked scc;
+  Marked flat_scratch;
 
  private:
   void set_thread_ids(const Launch& launch);

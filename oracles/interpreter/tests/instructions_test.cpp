@@ -1,26 +1,10 @@
 // Expected values are model-labelled: worked out from the instruction set manual, not measured.
 #include <gtest/gtest.h>
 
-#include "oracles/interpreter/tests/programs.hpp"
+#include "oracles/interpreter/tests/examples.hpp"
 
 namespace lockstep::interp {
 namespace {
-
-struct Example {
-  std::string text;
-  std::uint32_t expected;  // in v2
-  std::uint32_t thread = 0;
-};
-
-void check(const std::vector<Example>& examples, std::uint32_t wave_size = 32, const std::string& after = "") {
-  for (const Example& example : examples) {
-    SCOPED_TRACE(example.text);
-    const Outcome outcome = Program{example.text + after, wave_size, wave_size}.run_and_store();
-    EXPECT_EQ(outcome.ending, Ending::Finished) << outcome.reason;
-    EXPECT_EQ(word(outcome, first_result + example.thread), example.expected);
-    EXPECT_EQ(outcome.open[0][first_result + example.thread], 0U);
-  }
-}
 
 TEST(Instructions, ScalarResults) {
   check({{"s_movk_i32 s8, 0x8000", 0xffff8000},

@@ -1,24 +1,12 @@
 // Each kind of open value beside a twin that is defined, and each way for a run to end.
 #include <gmock/gmock.h>
 
-#include "oracles/interpreter/tests/programs.hpp"
+#include "oracles/interpreter/tests/examples.hpp"
 
 namespace lockstep::interp {
 namespace {
 
 using testing::HasSubstr;
-
-constexpr std::uint32_t whole = 0xffffffff;
-
-std::uint32_t open_bits(const Outcome& outcome, std::size_t index) {
-  EXPECT_EQ(outcome.ending, Ending::Finished) << outcome.reason;
-  return outcome.open[0][index];
-}
-
-// Of v2 in one thread.
-std::uint32_t open_result(const std::string& text, std::uint32_t threads = 32, std::uint32_t thread = 0) {
-  return open_bits(Program{text, threads}.run_and_store(), first_result + thread);
-}
 
 TEST(OpenValues, StartInEveryRegisterThatTheLaunchDoesNotSet) {
   for (const std::string source : {"v9", "s5", "vcc_lo", "m0"}) {
@@ -157,9 +145,9 @@ TEST(Endings, Unsupported) {
   expect_ending(Program{"s_trap 2"}.run(), Ending::Unsupported, "s_trap at offset 0x4");
   expect_ending(Program{"s_branch 1\ns_trap 2"}.run(), Ending::Finished, "");
   for (const char* text :
-       {"global_load_dword v2, v1, s[0:1] offset:2", "ds_read_u16 v2, v1 offset:1", "ds_read_b32 v2, v1 gds",
-        "s_mov_b32 s8, ttmp0", "s_mov_b32 s8, src_shared_base", "s_getreg_b32 s8, hwreg(HW_REG_STATUS)",
-        "buffer_load_dword off, s[0:3], 0 lds", "s_bitset1_b32 s1, 31\nbuffer_load_dword v2, off, s[0:3], 0"}) {
+       {"global_atomic_add v1, v0, s[0:1] offset:2", "ds_add_u64 v1, v[0:1] offset:4", "ds_read_b32 v2, v1 gds",
+        "s_mov_b32 s8, ttmp0", "s_mov_b32 s8, src_pops_exiting_wave_id", "s_getreg_b32 s8, hwreg(HW_REG_STATUS)",
+        "buffer_load_dword off, s[0:3], 0 lds", "s_bitset1_b32 s3, 31\nbuffer_load_dword v2, off, s[0:3], 0"}) {
     SCOPED_TRACE(text);
     expect_ending(Program{text}.run(), Ending::Unsupported, "at offset 0x");
   }
