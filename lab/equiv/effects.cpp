@@ -118,6 +118,8 @@ class Comparer {
   void compare(const Pair& pair) {
     if (pair.undefined[0] && pair.undefined[1]) {
       has_undefined_ = true;
+      // What the code did may have gone into that value, so the run adds no coverage.
+      if (machine::is_memory(pair.place.space)) result_.obstacle = "both modules write undefined values to memory";
       const bool alike = pair.bits[0] == pair.bits[1] ||
                          (is_float(pair.types[0]) && float_details(pair.bits, pair.types[0], tolerance_.ulps));
       if (!alike && !result_.clouded) result_.clouded = pair.place;

@@ -198,7 +198,7 @@ std::uint64_t Values::draw(std::uint64_t seed, const Place& place, ScalarType ty
       return (random.next() % 12 - 3) & all_bits(type);
     case Style::Scaled: return scaled(random, key, type) & all_bits(type);
     case Style::Sizes:
-      if (is_float(type)) break;
+      if (is_float(type)) return bits_of(unit(random), type);
       return (32ULL << mix(seed) % 6) & all_bits(type);
     case Style::Zeros: return any_sign(random, type);
     case Style::Few: return few(random, type);
