@@ -172,7 +172,7 @@ Snippet vector_snippet(std::string_view mnemonic, std::string_view modifiers = "
 
 bool is_vector_integer(const rdna::OpcodeInfo& info) {
   return info.mnemonic.starts_with("v_") && info.sources[0] != OperandType::None &&
-         !mentions(info, {"f16", "f32", "f64", "rel", "lane", "qsad", "swap", "sat_pk"});
+         !mentions(info, {"f16", "f32", "f64", "rel", "lane", "qsad_u32", "swap"});
 }
 
 TEST_F(IntegerLowering, ScalarArithmetic) {
@@ -231,12 +231,13 @@ TEST_F(IntegerLowering, VectorCompares) {
 TEST_F(IntegerLowering, Clamp) {
   Snippets snippets;
   for (const char* mnemonic :
-       {"v_add_nc_u32",    "v_sub_nc_u32",    "v_subrev_nc_u32", "v_add_nc_i32",  "v_sub_nc_i32",  "v_add_nc_u16",
-        "v_sub_nc_u16",    "v_add_nc_i16",    "v_sub_nc_i16",    "v_mul_u32_u24", "v_mul_i32_i24", "v_mad_u32_u24",
-        "v_mad_i32_i24",   "v_mad_u16",       "v_mad_i16",       "v_mad_u32_u16", "v_mad_i32_i16", "v_sad_u8",
-        "v_sad_hi_u8",     "v_sad_u16",       "v_sad_u32",       "v_msad_u8",     "v_add_co_u32",  "v_sub_co_u32",
-        "v_add_co_ci_u32", "v_sub_co_ci_u32", "v_subrev_co_u32", "v_pk_add_u16",  "v_pk_add_i16",  "v_pk_sub_u16",
-        "v_pk_sub_i16",    "v_pk_mad_u16",    "v_pk_mad_i16"}) {
+       {"v_add_nc_u32",      "v_sub_nc_u32",    "v_subrev_nc_u32", "v_add_nc_i32",  "v_sub_nc_i32",  "v_add_nc_u16",
+        "v_sub_nc_u16",      "v_add_nc_i16",    "v_sub_nc_i16",    "v_mul_u32_u24", "v_mul_i32_i24", "v_mad_u32_u24",
+        "v_mad_i32_i24",     "v_mad_u16",       "v_mad_i16",       "v_mad_u32_u16", "v_mad_i32_i16", "v_sad_u8",
+        "v_sad_hi_u8",       "v_sad_u16",       "v_sad_u32",       "v_msad_u8",     "v_add_co_u32",  "v_sub_co_u32",
+        "v_add_co_ci_u32",   "v_sub_co_ci_u32", "v_subrev_co_u32", "v_pk_add_u16",  "v_pk_add_i16",  "v_pk_sub_u16",
+        "v_pk_sub_i16",      "v_pk_mad_u16",    "v_pk_mad_i16",    "v_mad_u64_u32", "v_mad_i64_i32", "v_qsad_pk_u16_u8",
+        "v_mqsad_pk_u16_u8", "v_pk_max_i16"}) {
     snippets.push_back(vector_snippet(mnemonic, "clamp"));
   }
   expect_agreement(snippets, vector_body);
@@ -251,6 +252,8 @@ TEST_F(IntegerLowering, OperandModifiers) {
       {"v_pk_add_u16 v30, v4, -3"},
       {"v_pk_add_u16 v30, v4, 0x12345678"},
       {"v_add_nc_u16 v30, v4, -16"},
+      {"v_mqsad_u32_u8 v[30:33], v[4:5], v6, v[4:7]", 4},
+      {"v_mqsad_u32_u8 v[30:33], v[4:5], v6, v[4:7] clamp", 4},
       {"v_xor_b32 v30, 0.15915494, v4"},
       {"v_lshrrev_b64 v[30:31], v4, -2", 2},
       {"v_lshrrev_b64 v[30:31], v4, 0.5", 2},

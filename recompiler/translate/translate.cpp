@@ -1,5 +1,7 @@
 #include "recompiler/translate/translate.hpp"
 
+#include <map>
+
 #include "recompiler/cfg/code_graph.hpp"
 #include "recompiler/translate/families.hpp"
 #include "recompiler/translate/mode_flow.hpp"
@@ -124,13 +126,34 @@ class Translator {
     const std::vector<ModeState> modes = trace_modes(graph, shader_.launch.mode);
     for (std::size_t index = 0; index < graph.blocks.size(); ++index) {
       builder_.move_to(blocks_[index]);
-      LOCKSTEP_TRY(lower_block(graph.blocks[index], modes[index]));
+      if (graph.blocks[index].instructions.empty()) {
+        lower_return(graph, index);
+      } else {
+        LOCKSTEP_TRY(lower_block(graph, index, modes[index]));
+      }
     }
     return {};
   }
 
  private:
-  Status lower_block(const cfg::CodeBlock& block, ModeState mode) {
+  // A shared routine never runs twice at once, so one variable can hold the edge by which it returns.
+  std::uint64_t return_variable(std::size_t block) {
+    return return_variables_.emplace(block, Wave::operand_count + return_variables_.size()).first->second;
+  }
+
+  void lower_return(const cfg::CodeGraph& graph, std::size_t index) {
+    const auto& callers = graph.blocks[index].successors;
+    for (std::size_t position = 0; position + 1 < callers.size(); ++position) {
+      const Expr named = builder_.emit(Op::GetVariable, ir::Type::U32, {}, return_variable(index));
+      ir::Block* const others = builder_.function().add_block();
+      builder_.branch(eq(named, position), blocks_[callers[position]], others);
+      builder_.move_to(others);
+    }
+    builder_.jump(blocks_[callers.back()]);
+  }
+
+  Status lower_block(const cfg::CodeGraph& graph, std::size_t index, ModeState mode) {
+    const cfg::CodeBlock& block = graph.blocks[index];
     for (const auto& placed : block.instructions) {
       if (!lower_control(placed, mode)) lower_data(placed.instruction, mode);
       if (const auto& reason = wave_.refusal()) {
@@ -140,6 +163,9 @@ class Translator {
       mode.step(placed.instruction);
     }
     wave_.end_block();
+    if (const auto& edge = block.return_edge; edge && graph.blocks[edge->block].successors.size() > 1) {
+      builder_.emit(Op::SetVariable, {builder_.u32(edge->position)}, return_variable(edge->block));
+    }
     const auto& successors = block.successors;
     if (successors.empty()) {
       builder_.ret();
@@ -158,6 +184,7 @@ class Translator {
       case Opcode::s_endpgm:
       case Opcode::s_endpgm_saved:
       case Opcode::s_endpgm_ordered_ps_done:
+      case Opcode::s_setpc_b64:
       case Opcode::s_branch: break;
       case Opcode::s_cbranch_scc0: taken_ = !wave_.scc(); break;
       case Opcode::s_cbranch_scc1: taken_ = wave_.scc(); break;
@@ -166,6 +193,8 @@ class Translator {
       case Opcode::s_cbranch_execz: taken_ = !is_nonzero(wave_.mask(operand::exec_lo)); break;
       case Opcode::s_cbranch_execnz: taken_ = is_nonzero(wave_.mask(operand::exec_lo)); break;
       case Opcode::s_barrier: builder_.emit(Op::Barrier); break;
+      case Opcode::s_call_b64:
+      case Opcode::s_swappc_b64:
       case Opcode::s_getpc_b64:
         wave_.write(instruction.dst, builder_.u64(shader_.code_address + (placed.index + instruction.words) * 4));
         break;
@@ -206,14 +235,15 @@ class Translator {
   const CompileOptions& options_;
   ir::Builder builder_;
   Wave wave_;
-  std::vector<ir::Block*> blocks_;  // one for each block of the code graph
-  Expr taken_;                      // the condition of the branch that ends the current block
+  std::vector<ir::Block*> blocks_;                         // one for each block of the code graph
+  std::map<std::size_t, std::uint64_t> return_variables_;  // by block
+  Expr taken_;                                             // the condition of the branch that ends the current block
 };
 
 }  // namespace
 
 Result<ir::Program> translate(const Shader& shader, const CompileOptions& options) {
-  LOCKSTEP_ASSIGN(const auto graph, cfg::build_code_graph(shader.code));
+  LOCKSTEP_ASSIGN(const auto graph, cfg::build_code_graph(shader));
   ir::Program program;
   LOCKSTEP_TRY(Translator(program, shader, options).run(graph));
   return program;

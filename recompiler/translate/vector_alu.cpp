@@ -71,7 +71,7 @@ class VectorLowering {
     } else if (instruction_.extension != Extension::None && index == 0) {
       value = fetch_dpp(value);
     }
-    check_op_sel(type, index);
+    check_op_sel(index);
     if (is_short(type)) value = half(value, index);
     return apply_sign_modifiers(value, index);
   }
@@ -85,9 +85,9 @@ class VectorLowering {
     return field(dword, has_bit(instruction_.op_sel, op_sel_index) ? 16 : 0, 16);
   }
 
-  // On gfx10 op_sel reaches only the 16-bit operands of opcodes that have no short form.
-  void check_op_sel(OperandType type, unsigned index) {
-    if (has_bit(instruction_.op_sel, index) && !(is_short(type) && info_.format == rdna::Format::Vop3)) {
+  // On gfx10 only the 16-bit opcodes that have no short form take op_sel. Their 32-bit operands ignore it.
+  void check_op_sel(unsigned index) {
+    if (has_bit(instruction_.op_sel, index) && !(is_short(info_.sources[0]) && info_.format == rdna::Format::Vop3)) {
       wave_.refuse("op_sel on this operand");
     }
   }
@@ -136,9 +136,10 @@ class VectorLowering {
   // The whole of what the destination holds afterwards.
   Expr place(Expr value) {
     if (packed_) return value;
-    check_op_sel(info_.result, op_sel_dst);
+    check_op_sel(op_sel_dst);
     if (instruction_.extension == Extension::Sdwa) return place_sdwa(is_short(info_.result) ? value & 0xffff : value);
-    if (!is_short(info_.result)) return value;
+    // v_sat_pk_u8_i16 alone clears the other half.
+    if (!is_short(info_.result) || info_.opcode == Opcode::v_sat_pk_u8_i16) return value;
     return insert_field(wave_.read(instruction_.dst), value, has_bit(instruction_.op_sel, op_sel_dst) ? 16 : 0, 16);
   }
 

@@ -88,25 +88,10 @@ class IntegerLowering {
       if (!outputs.value.exists()) outputs.value = arithmetic();
     }
     if (!outputs.value.exists() && !outputs.flag.exists()) return std::nullopt;
-    if (clamp_ && wraps()) wave_.refuse("clamp");
     return outputs;
   }
 
  private:
-  // These overflow, and the manual gives them no saturating form. Elsewhere clamp either saturates or changes nothing.
-  bool wraps() const {
-    switch (info_.opcode) {
-      case v_mul_lo_u32:
-      case v_mul_lo_i32:
-      case v_mul_lo_u16:
-      case v_add3_u32:
-      case v_xad_u32:
-      case v_lshl_add_u32:
-      case v_add_lshl_u32: return true;
-      default: return false;
-    }
-  }
-
   Expr packed_quad_sums(bool masked) const {
     const auto sum = [&](unsigned index) {
       return quad_sum(a_, index, b_, masked, low(field(c_, 16 * index, 16)), 0xffff, clamp_);
@@ -306,7 +291,7 @@ VectorOutputs lower_packed(Wave& wave, const rdna::Instruction& instruction, Opc
 std::optional<VectorOutputs> lower_integer(Wave& wave, const rdna::Instruction& instruction,
                                            const VectorInputs& inputs) {
   if (const auto opcode = unpacked(instruction.opcode)) return lower_packed(wave, instruction, *opcode, inputs);
-  // An integer result ignores omod.
+  // An integer result ignores omod, and clamp where the opcode has no saturating form.
   return IntegerLowering(wave, instruction.opcode, instruction.clamp, inputs.src).lower();
 }
 

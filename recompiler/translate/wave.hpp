@@ -19,6 +19,8 @@ using rdna::Operand;
 // refusal that ends the translation afterwards.
 class Wave {
  public:
+  static constexpr unsigned operand_count = 512;
+
   Wave(ir::Builder& builder, unsigned size) : builder_(builder), size_(size) {}
 
   [[nodiscard]] ir::Builder& builder() const { return builder_; }
@@ -56,7 +58,6 @@ class Wave {
   [[nodiscard]] const std::optional<std::string>& refusal() const { return refusal_; }
 
  private:
-  static constexpr unsigned operand_count = 512;
   static constexpr unsigned mode_variable = 234;  // announces DPP8, and so is never an operand
 
   struct Slot {

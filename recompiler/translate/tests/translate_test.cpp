@@ -40,7 +40,7 @@ cfg::CodeGraph graph_of(const std::string& text) {
   const Words code = assembled(text);
   const auto program = translated(code);
   EXPECT_TRUE(program && ir::verify(*program)) << text;
-  return *cfg::build_code_graph(code);
+  return *cfg::build_code_graph({.code = code});
 }
 
 TEST(CodeGraph, KeepsBlocksPastTheFirstEndAndSkipsUnreachableWords) {
@@ -71,6 +71,29 @@ TEST(CodeGraph, ReadsALiteralAsAnInstructionWhenABranchLandsOnIt) {
   EXPECT_EQ(graph.blocks[2].instructions[0].instruction.opcode, rdna::Opcode::s_nop);
   EXPECT_THAT(graph.blocks[1].successors, ElementsAre(3));
   EXPECT_THAT(graph.blocks[2].successors, ElementsAre(3));
+}
+
+TEST(CodeGraph, NestedCallsDoNotBlowUp) {
+  std::string text = "s_call_b64 s[0:1], f0\ns_endpgm\n";
+  for (unsigned depth = 0; depth < 40; ++depth) {
+    text += fmt::format("f{0}: s_call_b64 s[{1}:{2}], f{3}\ns_call_b64 s[{1}:{2}], f{3}\ns_setpc_b64 s[{4}:{5}]\n",
+                        depth, 2 * depth + 2, 2 * depth + 3, depth + 1, 2 * depth, 2 * depth + 1);
+  }
+  EXPECT_LT(graph_of(text + "f40: s_add_u32 s100, s100, 1\ns_setpc_b64 s[80:81]").blocks.size(), 4000U);
+}
+
+TEST(CodeGraph, RefusesRecursionAndTargetsThatAreNotConstant) {
+  const std::string call = "s_call_b64 s[0:1], f\ns_endpgm\nf: ";
+  expect_error(call + "s_cbranch_scc0 1\ns_call_b64 s[0:1], f\ns_setpc_b64 s[0:1]", ErrorKind::Unsupported,
+               "recursive");
+  for (const std::string clobber :
+       {"s_load_dword s0, s[2:3], 0", "s_cbranch_scc0 1\ns_mov_b32 s1, 0", "v_cmp_eq_u32 s0, v0, v1",
+        "s_movreld_b32 s0, 0", "v_writelane_b32 v1, s0, 3\nv_readlane_b32 s0, v1, 4",
+        "v_writelane_b32 v1, s0, 3\nv_mov_b32 v1, 0\nv_readlane_b32 s0, v1, 3"}) {
+    expect_error(call + clobber + "\ns_setpc_b64 s[0:1]", ErrorKind::Unsupported, "the target is not constant");
+  }
+  expect_error("s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, 64\ns_setpc_b64 s[0:1]", ErrorKind::BadInput,
+               "no word of the code");
 }
 
 TEST(Translate, RejectsBrokenCodeWithItsOffset) {

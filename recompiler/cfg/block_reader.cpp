@@ -1,0 +1,83 @@
+#include "recompiler/cfg/block_reader.hpp"
+
+#include "recompiler/rdna/codec.hpp"
+
+namespace lockstep::cfg {
+namespace {
+
+using rdna::Opcode;
+
+bool falls_through(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::s_branch:
+    case Opcode::s_endpgm:
+    case Opcode::s_endpgm_saved:
+    case Opcode::s_endpgm_ordered_ps_done:
+    case Opcode::s_code_end:
+    case Opcode::s_trap:
+    case Opcode::s_rfe_b64: return false;
+    default: return !is_call_or_jump(opcode);
+  }
+}
+
+Result<Exits> find_exits(const rdna::Instruction& instruction, std::size_t index, std::size_t code_size) {
+  const rdna::OpcodeInfo& info = rdna::info(instruction.opcode);
+  const std::size_t next = index + instruction.words;
+  Exits exits;
+  if (info.effects & rdna::Branches) {
+    const std::int64_t target = static_cast<std::int64_t>(next) + static_cast<std::int16_t>(instruction.simm16);
+    if (target < 0 || target >= static_cast<std::int64_t>(code_size)) {
+      return bad_input("{} at offset {:#x} branches out of the code", info.mnemonic, index * 4);
+    }
+    exits.taken = static_cast<std::size_t>(target);
+  }
+  if (falls_through(instruction.opcode)) {
+    if (next >= code_size) {
+      return bad_input("control runs off the end of the code after {} at offset {:#x}", info.mnemonic, index * 4);
+    }
+    exits.next = next;
+  }
+  return exits;
+}
+
+}  // namespace
+
+Status BlockReader::explore(std::size_t root) {
+  std::vector<std::size_t> pending;
+  const auto reach = [&](std::size_t index, bool leads) {
+    const bool seen = marks_[index] != Mark::Unseen;
+    marks_[index] = seen || leads ? Mark::Leader : Mark::Inside;
+    if (!seen) pending.push_back(index);
+  };
+  reach(root, true);
+  while (!pending.empty()) {
+    const std::size_t index = pending.back();
+    pending.pop_back();
+    LOCKSTEP_ASSIGN(const auto instruction, rdna::decode(code_, index));
+    LOCKSTEP_ASSIGN(const auto exits, find_exits(instruction, index, code_.size()));
+    met_call_or_jump_ |= is_call_or_jump(instruction.opcode);
+    if (exits.taken) reach(*exits.taken, true);
+    if (exits.next) reach(*exits.next, exits.taken.has_value());
+  }
+  return {};
+}
+
+std::vector<std::size_t> BlockReader::leaders() const {
+  std::vector<std::size_t> leaders;
+  for (std::size_t index = 0; index < marks_.size(); ++index) {
+    if (marks_[index] == Mark::Leader) leaders.push_back(index);
+  }
+  return leaders;
+}
+
+Result<Exits> BlockReader::read(std::size_t index, std::vector<PlacedInstruction>& instructions) const {
+  while (true) {
+    LOCKSTEP_ASSIGN(const auto instruction, rdna::decode(code_, index));
+    LOCKSTEP_ASSIGN(const auto exits, find_exits(instruction, index, code_.size()));
+    instructions.push_back({index, instruction});
+    if (!exits.next || marks_[*exits.next] == Mark::Leader) return exits;
+    index = *exits.next;
+  }
+}
+
+}  // namespace lockstep::cfg
