@@ -47,8 +47,6 @@ TEST_P(OnEachHost, RowsMeasuredOnHardwareMatch) {
   const std::vector<HardwareRows> sets = load_hardware_rows();
   if (sets.empty()) GTEST_SKIP() << "LOCKSTEP_EXTRA_DATA has no hardware-rows folder";
   for (const HardwareRows& set : sets) {
-    // These need exp, log, sin and cos, which are not implemented.
-    if (set.name.ends_with("-transcendental")) continue;
     std::string text;
     for (const Row& row : set.rows) text += fmt::format("{} {} {} {}\n", row[0], row[1], row[2], row[3]);
     write("rows.txt", text);
