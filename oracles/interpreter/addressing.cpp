@@ -133,7 +133,8 @@ u64 Addresses::offset(unsigned lane, u64 displacement) const { return (offsets_[
 u64 Addresses::position(unsigned lane, u64 at) const {
   const u64 index = indices_[lane];
   if (!buffer_.swizzled) return index * buffer_.stride + at;
-  return (index / index_stride_ * buffer_.stride + at / 4 * 4) * index_stride_ + index % index_stride_ * 4 + at % 4;
+  const u64 in_row = index & (index_stride_ - 1);
+  return (index - in_row) * buffer_.stride + at / 4 * 4 * index_stride_ + in_row * 4 + at % 4;
 }
 
 u64 Addresses::address(unsigned lane, u64 displacement) const {
@@ -200,12 +201,12 @@ Cell Addresses::cell(unsigned lane, u64 displacement, unsigned bytes) const {
 }
 
 void Addresses::store_unchecked(unsigned lane, u64 displacement, unsigned bytes, Marked x) const {
-  Writer writer = writer_;
-  writer.lane = lane;
-  const unsigned each = is_aligned(lane, displacement, bytes) ? bytes : 1;
-  for (unsigned i = 0; i < bytes; i += each) {
-    write(dispatch_, target(lane, address(lane, displacement + i)), each, field(x, i * 8, each * 8), {}, writer);
-  }
+  const auto put = [&](u64 after, unsigned count, Marked part) {
+    write(dispatch_, target(lane, address(lane, displacement + after)), count, part, {},
+          {writer_.group, writer_.wave, lane, writer_.instruction});
+  };
+  if (is_aligned(lane, displacement, bytes)) return put(0, bytes, x);
+  for (unsigned i = 0; i < bytes; ++i) put(i, 1, field(x, i * 8, 8));
 }
 
 }  // namespace lockstep::interp
