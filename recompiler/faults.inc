@@ -7,6 +7,10 @@ FAULT(SecondNanWins, "second-nan-wins", "float arithmetic on two NaNs gives the 
 FAULT(HalfMinMaxZerosEqual, "half-min-max-zeros-equal", "f16 min and max do not put -0 below +0")
 FAULT(HostProductNotFlushed, "host-product-not-flushed", "an f32 product just below the least normal is not flushed")
 
+// Ray intersection
+FAULT(RayVariantsShared, "ray-variants-shared", "ray intersections with and without a16 call the same function")
+FAULT(RayPointerCut, "ray-pointer-cut", "the shared ray intersection is passed only the low half of a 64-bit node pointer")
+
 // The IR's use lists
 FAULT(UsesWrongOrder, "uses-wrong-order", "replacing all uses appends them first to last")
 FAULT(UsesExactGrowth, "uses-exact-growth", "replacing all uses grows a list by just what it needs")

@@ -45,6 +45,7 @@ struct Algorithms {
 struct Switches {
   bool split_merges = true;
   const translate::floats::Forms* float_forms = nullptr;  // in place of the short ones
+  bool share_ray_intersections = true;
   bool reuse_casts = true;
   bool remove_helpers = true;
   bool remove_constants = true;

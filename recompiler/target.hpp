@@ -10,9 +10,9 @@
 namespace lockstep {
 
 // What a module may take for granted in its host. A target has a name, so that output never depends on the machine.
-// Every target has Vulkan 1.1, 64-bit integers, 64-bit floats, and correctly rounded (nearest even) f32 and f64 add,
-// subtract and multiply under NoContraction while operands and result are normal numbers. NaNs, infinities, the sign
-// of zero and denormals are never left to the host.
+// Every target has Vulkan 1.1, 64-bit integers with atomics on buffers, 64-bit floats, and correctly rounded (nearest
+// even) f32 and f64 add, subtract and multiply under NoContraction while operands and result are normal numbers. NaNs,
+// infinities, the sign of zero and denormals are never left to the host.
 struct Target {
   std::string name = "portable";
   // 0 promises nothing, and cross-lane work goes through workgroup memory. Otherwise the exact width, with full

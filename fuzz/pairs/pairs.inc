@@ -26,3 +26,6 @@ PAIR(pass_lists)
 
 // Float lowerings
 PAIR(float_lowerings)
+
+// Ray intersection
+PAIR(ray_function)

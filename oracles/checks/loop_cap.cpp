@@ -10,6 +10,9 @@
 namespace lockstep {
 namespace {
 
+// A compare-and-exchange loop turns once more for each lane of a subgroup that it contends with.
+constexpr std::uint64_t exchange_retries = 16;
+
 struct Function {
   std::uint64_t loops = 0;
   std::size_t open_calls = 0;
@@ -20,9 +23,15 @@ struct Function {
 std::uint64_t count_inlined_loops(const spirv::Module& module, std::uint64_t ceiling) {
   std::map<spirv::Id, Function> functions;
   spirv::Id current = 0;
+  spirv::Id in_loop_until = 0;  // the merge block of the loop that began last
   for (const spirv::Instruction& instruction : module) {
     if (instruction.opcode == spv::Op::OpFunction) current = instruction.result;
     if (instruction.opcode == spv::Op::OpLoopMerge) ++functions[current].loops;
+    if (instruction.opcode == spv::Op::OpLoopMerge) in_loop_until = instruction.operands[0];
+    if (instruction.opcode == spv::Op::OpLabel && instruction.result == in_loop_until) in_loop_until = 0;
+    if (instruction.opcode == spv::Op::OpAtomicCompareExchange && in_loop_until != 0) {
+      functions[current].loops += exchange_retries;
+    }
     if (instruction.opcode == spv::Op::OpFunctionCall) {
       ++functions[current].open_calls;
       functions[instruction.operands[0]].callers.push_back(current);

@@ -49,15 +49,20 @@ Expr Builder::emit(Op op, Type type, std::initializer_list<Expr> operands, std::
   return {this, value};
 }
 
-Expr Builder::call(std::string_view name, std::initializer_list<Expr> arguments, const HelperBody& body) {
+std::size_t Builder::helper(std::string_view name, std::initializer_list<Expr> arguments, const HelperBody& body) {
   auto& helpers = program_.helpers;
-  auto found = std::find_if(helpers.begin(), helpers.end(), [&](const auto& helper) { return helper->name == name; });
+  auto found = std::find_if(helpers.begin(), helpers.end(), [&](const auto& each) { return each->name == name; });
   if (found == helpers.end()) {
     // Appended only once built, so that the helpers it calls come before it.
-    auto helper = build_helper(program_, name, arguments, body);
-    found = helpers.insert(helpers.end(), std::move(helper));
+    auto built = build_helper(program_, name, arguments, body);
+    found = helpers.insert(helpers.end(), std::move(built));
   }
-  return emit(Op::Call, (*found)->result, arguments, static_cast<std::uint64_t>(found - helpers.begin()));
+  return static_cast<std::size_t>(found - helpers.begin());
+}
+
+Expr Builder::call(std::string_view name, std::initializer_list<Expr> arguments, const HelperBody& body) {
+  const std::size_t index = helper(name, arguments, body);
+  return emit(Op::Call, program_.helpers[index]->result, arguments, index);
 }
 
 void Builder::jump(Block* target) {

@@ -43,6 +43,8 @@ class Builder {
   // Calls the helper of this name, first building it from `body` if the program does not have it yet.
   using HelperBody = std::function<Expr(Builder&, std::span<const Expr> parameters)>;
   Expr call(std::string_view name, std::initializer_list<Expr> arguments, const HelperBody& body);
+  // The same without the call: the index of the helper, whose parameters have the types of these arguments.
+  std::size_t helper(std::string_view name, std::initializer_list<Expr> arguments, const HelperBody& body);
 
   // Each ends the current block and records its edges. A branch with equal targets becomes a jump.
   void jump(Block* target);

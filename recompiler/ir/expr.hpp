@@ -61,6 +61,8 @@ Expr select(Expr condition, std::integral auto if_true, Expr if_false) {
 inline Expr pack(Expr low, Expr high) { return low.builder->emit(Op::Pack, {low, high}); }
 inline Expr low(Expr wide) { return unary(Op::Low, wide); }
 inline Expr high(Expr wide) { return unary(Op::High, wide); }
+inline Expr make_quad(Expr x, Expr y, Expr z, Expr w) { return x.builder->emit(Op::MakeQuad, {x, y, z, w}); }
+inline Expr quad_part(Expr quad, unsigned index) { return quad.builder->emit(Op::QuadPart, {quad}, index); }
 inline Expr zero_extend(Expr narrow) { return pack(narrow, narrow.builder->u32(0)); }
 inline Expr sign_extend(Expr narrow) { return pack(narrow, ashr(narrow, 31)); }
 inline Expr to_u32(Expr condition) { return select(condition, condition.builder->u32(1), 0); }

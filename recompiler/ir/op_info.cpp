@@ -5,7 +5,7 @@
 namespace lockstep::ir {
 namespace {
 
-constexpr std::array<std::string_view, 6> type_names{"void", "bool", "u32", "u64", "f32", "f64"};
+constexpr std::array<std::string_view, 7> type_names{"void", "bool", "u32", "u64", "f32", "f64", "quad"};
 
 }  // namespace
 

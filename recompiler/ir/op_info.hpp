@@ -13,8 +13,8 @@ namespace lockstep::ir {
 
 enum class Purity : std::uint8_t { Pure, Read, Effect };
 
-// A place in a signature. The first six are the types themselves.
-enum class Slot : std::uint8_t { Void, Bool, U32, U64, F32, F64, Int, Float, Any, Given, Variadic };
+// A place in a signature. The first seven are the types themselves.
+enum class Slot : std::uint8_t { Void, Bool, U32, U64, F32, F64, Quad, Int, Float, Any, Given, Variadic };
 
 struct OpInfo {
   std::string_view name;
@@ -80,13 +80,41 @@ constexpr bool is_commutative(Op op) {
 inline bool is_pure(Op op) { return info(op).purity == Purity::Pure; }
 constexpr bool is_terminator(Op op) { return op == Op::Jump || op == Op::Branch || op == Op::Return; }
 constexpr bool is_float(Type type) { return type == Type::F32 || type == Type::F64; }
-constexpr bool is_concrete(Slot slot) { return slot <= Slot::F64; }
+constexpr bool is_concrete(Slot slot) { return slot <= Slot::Quad; }
 
 constexpr std::uint32_t bit_width(Type type) {
-  constexpr std::array<std::uint32_t, 6> widths{0, 1, 32, 64, 32, 64};
+  constexpr std::array<std::uint32_t, 7> widths{0, 1, 32, 64, 32, 64, 128};
   return widths[static_cast<std::size_t>(type)];
 }
 
-constexpr std::uint64_t all_ones(Type type) { return type == Type::Void ? 0 : ~0ULL >> (64 - bit_width(type)); }
+constexpr std::uint64_t all_ones(Type type) { return bit_width(type) >= 64 ? ~0ULL : (1ULL << bit_width(type)) - 1; }
+
+// The memory that an operation touches. It writes there if it is an Effect.
+enum class Space : std::uint8_t { None, Global, Shared };
+
+constexpr Space space_of(Op op) {
+  switch (op) {
+    case Op::CallReading:
+    case Op::LoadScalar:
+    case Op::LoadGlobal:
+    case Op::StoreGlobal:
+    case Op::LoadGlobalBytes:
+    case Op::StoreGlobalBytes:
+    case Op::AtomicGlobal:
+    case Op::UpdateGlobal: return Space::Global;
+    case Op::LoadShared:
+    case Op::StoreShared:
+    case Op::LoadSharedBytes:
+    case Op::StoreSharedBytes:
+    case Op::AtomicShared:
+    case Op::UpdateShared: return Space::Shared;
+    default: return Space::None;
+  }
+}
+
+// Whether the immediate is an index in Program::helpers.
+constexpr bool names_helper(Op op) {
+  return op == Op::Call || op == Op::CallReading || op == Op::UpdateGlobal || op == Op::UpdateShared;
+}
 
 }  // namespace lockstep::ir

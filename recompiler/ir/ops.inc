@@ -15,6 +15,7 @@ IR_OP(Identity,      Any,   (Any),                   Pure)
 IR_OP(Select,        Any,   (Bool, Any, Any),        Pure)
 IR_OP(Parameter,     Given, (),                      Pure)    // immediate: index
 IR_OP(Call,          Given, (Variadic),              Pure)    // immediate: index in Program::helpers
+IR_OP(CallReading,   Given, (Variadic),              Read)    // the same, for a helper that has a LoadGlobal
 
 // Before SSA construction only. immediate: a small, dense variable number. Unwritten variables read as zero.
 IR_OP(GetVariable,   Given, (),                      Read)
@@ -58,6 +59,8 @@ IR_OP(SLessEqual,    Bool,  (Int, Int),              Pure)
 IR_OP(Pack,          U64,   (U32, U32),              Pure)    // low, high
 IR_OP(Low,           U32,   (U64),                   Pure)
 IR_OP(High,          U32,   (U64),                   Pure)
+IR_OP(MakeQuad,      Quad,  (U32, U32, U32, U32),    Pure)
+IR_OP(QuadPart,      U32,   (Quad),                  Pure)    // immediate: which dword
 
 // The host's own floats, never contracted and never folded by us. Target says how far they can be trusted.
 IR_OP(Bitcast,       Given, (Any),                   Pure)    // U32 and F32, U64 and F64
@@ -85,15 +88,27 @@ IR_OP(LaneBit,       Bool,  (U32, U32),              Pure)    // this lane's bit
 IR_OP(Shuffle,       U32,   (U32, U32),              Pure)    // value, lane to read it from (below the wave size)
 
 // Aligned dwords; the last operand is the predicate. With it false, outside every region, or past the LDS allocation,
-// a load gives zero and a store does nothing. Atomics take (address, data, comparand, predicate), have an AtomicOp as
-// their immediate and give the old value; bytes and shorts are stored with them.
+// a load gives zero and a store does nothing.
 IR_OP(LoadScalar,    U32,   (U64, Bool),             Pure)    // hardware does not keep these coherent with stores
 IR_OP(LoadGlobal,    U32,   (U64, Bool),             Read)
 IR_OP(StoreGlobal,   Void,  (U64, U32, Bool),        Effect)
-IR_OP(AtomicGlobal,  U32,   (U64, U32, U32, Bool),   Effect)
 IR_OP(LoadShared,    U32,   (U32, Bool),             Read)    // by byte offset
 IR_OP(StoreShared,   Void,  (U32, U32, Bool),        Effect)
-IR_OP(AtomicShared,  U32,   (U32, U32, U32, Bool),   Effect)
+
+// One to four bytes (the immediate) at any address, zero-extended. Bytes that pass the end of their dword go on in the
+// one that lies `step` bytes above it. The operands are (address, step, predicate) or (address, step, data, predicate).
+IR_OP(LoadGlobalBytes,  U32,  (U64, U32, Bool),      Read)
+IR_OP(StoreGlobalBytes, Void, (U64, U32, U32, Bool), Effect)
+IR_OP(LoadSharedBytes,  U32,  (U32, U32, Bool),      Read)
+IR_OP(StoreSharedBytes, Void, (U32, U32, U32, Bool), Effect)
+
+// Aligned to their width; they give the old value. Atomics take (address, data, comparand, predicate), and have an
+// AtomicOp as their immediate. Updates take (address, a, b, predicate), and store helper(old, a, b), where the
+// immediate is the helper's index.
+IR_OP(AtomicGlobal,  Int,   (U64, Int, Int, Bool),   Effect)
+IR_OP(AtomicShared,  Int,   (U32, Int, Int, Bool),   Effect)
+IR_OP(UpdateGlobal,  Int,   (U64, Int, Int, Bool),   Effect)
+IR_OP(UpdateShared,  Int,   (U32, Int, Int, Bool),   Effect)
 
 // Orders the memory accesses of all lanes of this wave. One stands before each guest memory instruction until a pass
 // drops those that separate no write from another access.

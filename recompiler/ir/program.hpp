@@ -51,8 +51,8 @@ class Function {
 
 struct Program {
   Function main{"main"};
-  // Shared code, such as integer float arithmetic: one block each, of Pure per-lane operations. A helper may call
-  // only those before it.
+  // Shared code, such as integer float arithmetic: one block each, of Pure per-lane operations and LoadGlobal. A
+  // helper may call only those before it.
   std::vector<std::unique_ptr<Function>> helpers;
 };
 

@@ -14,8 +14,9 @@ namespace {
 constexpr std::uint64_t variable_limit = 1 << 20;
 
 bool takes_immediate(Op op) {
-  return op == Op::Parameter || op == Op::Call || op == Op::GetVariable || op == Op::SetVariable ||
-         op == Op::UserData || op == Op::GroupId || op == Op::AtomicGlobal || op == Op::AtomicShared;
+  return op == Op::Parameter || names_helper(op) || op == Op::QuadPart || op == Op::GetVariable ||
+         op == Op::SetVariable || op == Op::UserData || op == Op::GroupId || op == Op::AtomicGlobal ||
+         op == Op::AtomicShared;
 }
 
 template <class Items, class Print>

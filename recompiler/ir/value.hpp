@@ -11,7 +11,8 @@ enum class Fault : std::uint8_t;
 
 namespace lockstep::ir {
 
-enum class Type : std::uint8_t { Void, Bool, U32, U64, F32, F64 };
+// A Quad is four dwords, which lets a helper give more than one result.
+enum class Type : std::uint8_t { Void, Bool, U32, U64, F32, F64, Quad };
 
 enum class Op : std::uint8_t {
 #define IR_OP(name, ...) name,

@@ -24,8 +24,14 @@ bool have_types(std::span<Value* const> values, std::span<const Type> types) {
 }
 
 bool may_stand_in_helper(Op op) {
-  return op == Op::Return ||
+  return op == Op::Return || op == Op::LoadGlobal ||
          (is_pure(op) && op != Op::Ballot && op != Op::LaneBit && op != Op::Shuffle && op != Op::LoadScalar);
+}
+
+bool reads_memory(const Function& helper) {
+  return std::ranges::any_of(helper.blocks(), [](const Block* block) {
+    return std::ranges::any_of(block->values, [](const Value* value) { return value->op == Op::LoadGlobal; });
+  });
 }
 
 std::size_t successor_count(Op terminator) {
@@ -172,12 +178,14 @@ class Verifier {
                 value, "no such parameter");
         break;
       case Op::Call:
-        if (require(value.immediate < callable_, value, "no such earlier helper")) {
-          const Function& callee = *program_.helpers[value.immediate];
-          require(value.type == callee.result && have_types(value.operands(), callee.parameters), value,
-                  "does not match the helper's signature");
-        }
-        break;
+      case Op::CallReading:
+      case Op::UpdateGlobal:
+      case Op::UpdateShared: check_helper_use(value); break;
+      case Op::QuadPart: require(value.immediate < 4, value, "no such part"); break;
+      case Op::LoadGlobalBytes:
+      case Op::StoreGlobalBytes:
+      case Op::LoadSharedBytes:
+      case Op::StoreSharedBytes: require(value.immediate - 1 < 4, value, "must move one to four bytes"); break;
       case Op::Return:
         require(have_types(value.operands(), {&function_.result, function_.result == Type::Void ? 0U : 1U}), value,
                 "does not match the function's result");
@@ -201,6 +209,15 @@ class Verifier {
         break;
       default: break;
     }
+  }
+
+  void check_helper_use(const Value& value) {
+    if (!require(value.immediate < callable_, value, "no such earlier helper")) return;
+    const Function& callee = *program_.helpers[value.immediate];
+    const bool parameters_fit = info(value.op).is_variadic() ? have_types(value.operands(), callee.parameters)
+                                                             : callee.parameters == std::vector(3, value.type);
+    require(value.type == callee.result && parameters_fit, value, "does not match the helper's signature");
+    require(value.op == Op::CallReading || !reads_memory(callee), value, "the helper reads memory");
   }
 
   void check_variable(const Value& access, Type type) {

@@ -71,7 +71,7 @@ Folded compute(Op op, std::uint32_t width, std::uint64_t a, std::uint64_t b, std
 }  // namespace
 
 Folded fold(const Value& value, std::array<std::uint64_t, 2> bits, std::uint32_t wave_size) {
-  if (value.operands().empty()) return std::nullopt;
+  if (value.operands().empty() || value.operand(0)->type == Type::Quad) return std::nullopt;
   const std::uint64_t lanes = ~std::uint64_t{0} >> (64 - wave_size);
   const Folded result = compute(value.op, bit_width(value.operand(0)->type), bits[0], bits[1], lanes);
   return result ? Folded(*result & all_ones(value.type)) : std::nullopt;

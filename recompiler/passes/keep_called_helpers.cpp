@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "recompiler/cfg/graph.hpp"
+#include "recompiler/ir/op_info.hpp"
 #include "recompiler/passes/passes.hpp"
 
 namespace lockstep::passes {
@@ -15,7 +16,7 @@ void keep_called_helpers(Program& program) {
     std::vector<std::uint32_t>& callees = call_graph.successors.emplace_back();
     for (const Block* block : function.blocks()) {
       for (Value* value : block->values) {
-        if (value->op != Op::Call) continue;
+        if (!names_helper(value->op)) continue;
         callees.push_back(static_cast<std::uint32_t>(value->immediate));
         calls.push_back(value);
       }

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "recompiler/ir/graph.hpp"
+#include "recompiler/ir/op_info.hpp"
 #include "recompiler/passes/rewrite.hpp"
 
 namespace lockstep::passes {
@@ -12,24 +13,15 @@ using namespace ir;
 
 namespace {
 
-// A set of these bits.
+// A set of these bits, and two places higher, the same for writes.
 using Accesses = std::uint32_t;
 constexpr Accesses touches_global = 1;
 constexpr Accesses touches_shared = 2;
-constexpr Accesses writes_global = touches_global << 2;
-constexpr Accesses writes_shared = touches_shared << 2;
 
 Accesses accesses_of(Op op) {
-  switch (op) {
-    case Op::LoadScalar:
-    case Op::LoadGlobal: return touches_global;
-    case Op::StoreGlobal:
-    case Op::AtomicGlobal: return touches_global | writes_global;
-    case Op::LoadShared: return touches_shared;
-    case Op::StoreShared:
-    case Op::AtomicShared: return touches_shared | writes_shared;
-    default: return 0;
-  }
+  if (space_of(op) == Space::None) return 0;
+  const Accesses touches = space_of(op) == Space::Global ? touches_global : touches_shared;
+  return info(op).purity == Purity::Effect ? touches | (touches << 2) : touches;
 }
 
 bool conflict(Accesses a, Accesses b) { return (((a >> 2) & b) | ((b >> 2) & a)) != 0; }

@@ -109,6 +109,7 @@ class Simplifier {
       case Op::Not:
       case Op::LogicalNot: return is_not(a) ? a->operand(0) : nullptr;
       case Op::Bitcast: return a->op == Op::Bitcast && a->operand(0)->type == value.type ? a->operand(0) : nullptr;
+      case Op::QuadPart: return a->op == Op::MakeQuad ? a->operand(value.immediate) : nullptr;
       case Op::Low: return a->op == Op::Pack ? a->operand(0) : nullptr;
       case Op::High:
         if (a->op == Op::Ballot && context_.wave_size == 32) return zero(Type::U32);

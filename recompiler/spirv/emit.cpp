@@ -24,12 +24,17 @@ Error misplaced(const ir::Value& value) {
 // Writes the helpers in the order of their first calls, and then any that nothing calls.
 class Helpers {
  public:
-  explicit Helpers(const ir::Program& program) : program_(program), ids_(program.helpers.size()) {}
+  Helpers(const ir::Program& program, Memory& memory)
+      : program_(program), memory_(memory), ids_(program.helpers.size()) {}
 
-  // Writes a call or plain arithmetic. Gives 0 for anything else.
+  // Writes a call, a memory access or plain arithmetic. Gives 0 for a store, and for anything else.
   Id compute(FunctionWriter& code, const ir::Value& value, std::span<const Id> operands) {
-    if (value.op != Op::Call) return emit_arithmetic(code, value, operands);
-    Words words{id_of(code.module(), value.immediate)};
+    const Id helper = ir::names_helper(value.op) ? id_of(code.module(), value.immediate) : 0;
+    if (value.op != Op::Call && value.op != Op::CallReading) {
+      return accesses_memory(value.op) ? memory_.access(code, value, operands, helper)
+                                       : emit_arithmetic(code, value, operands);
+    }
+    Words words{helper};
     words.insert(words.end(), operands.begin(), operands.end());
     return code.op(spv::Op::OpFunctionCall, code.module().type(value.type), words);
   }
@@ -53,7 +58,10 @@ class Helpers {
 
   Status write(ModuleWriter& module, std::size_t index) {
     const ir::Function& helper = *program_.helpers[index];
-    FunctionWriter code(module, ids_[index], helper.result, helper.parameters);
+    // Those with several results are far larger than the rest.
+    const bool is_large = helper.result == ir::Type::Quad;
+    FunctionWriter code(module, ids_[index], helper.result, helper.parameters,
+                        is_large ? spv::FunctionControlMask::DontInline : spv::FunctionControlMask::MaskNone);
     Values values(code, helper);
     for (const ir::Value* value : helper.blocks().front()->values) {
       const std::span<const Id> operands = values.use_operands(*value);
@@ -69,6 +77,7 @@ class Helpers {
   }
 
   const ir::Program& program_;
+  Memory& memory_;
   std::vector<Id> ids_;
   std::vector<std::size_t> order_;
 };
@@ -83,19 +92,19 @@ class Emitter final : RoundWriter {
         entry_(module_.new_id()),
         code_(module_, entry_, ir::Type::Void, {}),
         values_(code_, program.main),
-        helpers_(program),
         lanes_(code_, plan.mapping),
         exchange_(code_, lanes_, plan),
-        memory_(code_, shader, out_),
+        memory_(module_, program.main, shader, out_),
+        helpers_(program, memory_),
         user_data_(shader.launch.user_sgprs.size()) {}
 
   Result<CompiledShader> run(const Target& target) {
     const std::uint32_t free_bytes = target.shared_bytes - std::min(target.shared_bytes, exchange_.bytes());
-    if (plan_.uses_lds) LOCKSTEP_TRY(memory_.allocate_lds(lanes_, free_bytes));
+    if (plan_.uses_lds) LOCKSTEP_TRY(memory_.allocate_lds(code_, lanes_, free_bytes));
     LOCKSTEP_TRY(write_flow(main_, plan_, {code_, values_, exchange_, *this}));
     code_.finish(0);
-    memory_.finish();
     LOCKSTEP_TRY(helpers_.finish(module_));
+    memory_.finish();
     if (module_.size() > limits::spirv_words) return unsupported("the module would pass {} words", limits::spirv_words);
     out_.module = module_.finish(entry_, plan_.mapping.invocations());
     out_.interface.groups = plan_.mapping.groups;
@@ -122,7 +131,6 @@ class Emitter final : RoundWriter {
   }
 
   Id compute(const ir::Value& value, std::span<const Id> operands) {
-    if (accesses_memory(value.op)) return memory_.access(value, operands);
     switch (value.op) {
       case Op::UserData: return user_data(static_cast<std::uint32_t>(value.immediate));
       case Op::LaneId: return lanes_.lane();
@@ -175,10 +183,10 @@ class Emitter final : RoundWriter {
   Id entry_;
   FunctionWriter code_;
   Values values_;
-  Helpers helpers_;
   Lanes lanes_;
   Exchange exchange_;
   Memory memory_;
+  Helpers helpers_;
   std::vector<Id> user_data_;
   std::vector<const ir::Value*> sent_ballots_;  // by slot
   std::vector<const ir::Value*> sent_shuffles_;

@@ -35,9 +35,4 @@ struct Fetched {
 };
 Fetched apply_dpp(Wave& wave, const rdna::Instruction& instruction, Expr source);
 
-void lower_scalar_memory(Wave& wave, const rdna::Instruction& instruction);
-
-// Ds, Mubuf, Flat and Global.
-void lower_vector_memory(Wave& wave, const rdna::Instruction& instruction);
-
 }  // namespace lockstep::translate

@@ -4,6 +4,7 @@
 
 #include "recompiler/cfg/code_graph.hpp"
 #include "recompiler/translate/families.hpp"
+#include "recompiler/translate/memory/lower_memory.hpp"
 #include "recompiler/translate/mode_flow.hpp"
 
 namespace lockstep::translate {
@@ -25,8 +26,9 @@ void set_launch_sgprs(Wave& wave, const Launch& launch) {
   }
   if (launch.group_size_word) {
     const Expr index = builder.emit(Op::WaveId);
-    wave.write(next, (to_u32(eq(index, 0)) << 31) | (index << 6) | launch.waves_per_group());
+    wave.write(next++, (to_u32(eq(index, 0)) << 31) | (index << 6) | launch.waves_per_group());
   }
+  if (launch.scratch_bytes != 0) wave.write(next, wave_scratch_offset(wave, launch));
 }
 
 void set_launch_lanes(Wave& wave, const Launch& launch) {
@@ -67,9 +69,6 @@ bool is_hint(Opcode opcode) {
     case Opcode::s_waitcnt_lgkmcnt:
     case Opcode::s_wait_idle:
     case Opcode::s_icache_inv:
-    case Opcode::s_dcache_inv:
-    case Opcode::s_dcache_wb:
-    case Opcode::s_gl1_inv:
     case Opcode::buffer_gl0_inv:
     case Opcode::buffer_gl1_inv:
     case Opcode::s_ttracedata:
@@ -117,6 +116,7 @@ class Translator {
   Status run(const cfg::CodeGraph& graph) {
     for (std::size_t index = 0; index < graph.blocks.size(); ++index)
       blocks_.push_back(builder_.function().add_block());
+    scalar_cache_changes_ = changes_scalar_cache(graph);
     set_launch_sgprs(wave_, shader_.launch);
     set_launch_lanes(wave_, shader_.launch);
     wave_.set_mode(builder_.u32(ModeState(shader_.launch.mode).bits()));
@@ -205,7 +205,9 @@ class Translator {
       case Opcode::s_cbranch_cdbguser:
       case Opcode::s_cbranch_cdbgsys_or_user:
       case Opcode::s_cbranch_cdbgsys_and_user: taken_ = builder_.boolean(false); break;
-      default: return is_hint(instruction.opcode) || lower_mode_access(wave_, instruction, mode);
+      default:
+        return is_hint(instruction.opcode) || lower_memory_register(wave_, instruction) ||
+               lower_mode_access(wave_, instruction, mode);
     }
     return true;
   }
@@ -217,7 +219,7 @@ class Translator {
       case Format::Sop2:
       case Format::Sopk:
       case Format::Sopc: return lower_scalar_alu(wave_, instruction);
-      case Format::Smem: return lower_scalar_memory(wave_, instruction);
+      case Format::Smem: return lower_scalar_memory(wave_, instruction, memory_context(mode));
       case Format::Vop1:
       case Format::Vop2:
       case Format::Vopc:
@@ -225,16 +227,24 @@ class Translator {
       case Format::Vop3p: return lower_vector_alu(wave_, instruction, mode, options_);
       case Format::Ds:
       case Format::Mubuf:
+      case Format::Mtbuf:
       case Format::Flat:
-      case Format::Global: return lower_vector_memory(wave_, instruction);
+      case Format::Scratch:
+      case Format::Global: return lower_vector_memory(wave_, instruction, memory_context(mode));
+      case Format::Mimg: return lower_image(wave_, instruction, options_);
       default: return wave_.refuse();
     }
+  }
+
+  [[nodiscard]] MemoryContext memory_context(const ModeState& mode) const {
+    return {shader_.launch, options_, mode, scalar_cache_changes_};
   }
 
   const Shader& shader_;
   const CompileOptions& options_;
   ir::Builder builder_;
   Wave wave_;
+  bool scalar_cache_changes_ = false;
   std::vector<ir::Block*> blocks_;                         // one for each block of the code graph
   std::map<std::size_t, std::uint64_t> return_variables_;  // by block
   Expr taken_;                                             // the condition of the branch that ends the current block

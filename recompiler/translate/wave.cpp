@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "recompiler/shader.hpp"
 #include "recompiler/support/result.hpp"
 
 namespace lockstep::translate {
@@ -12,6 +13,7 @@ using rdna::OperandType;
 
 constexpr Operand last_positive_integer = 192;
 constexpr Operand last_negative_integer = 208;
+constexpr Operand first_aperture = 235;  // the base and the limit of the shared one, then of the private one
 constexpr Operand first_inline_float = 240;
 
 struct InlineFloat {
@@ -43,6 +45,9 @@ std::optional<std::uint64_t> constant_bits(Operand source, OperandType type, boo
     const InlineFloat& number = inline_floats[source - first_inline_float];
     if (wide) return number.f64;
     return type == OperandType::F16 || type == OperandType::PackedF16 ? number.f16 : number.f32;
+  }
+  if (const unsigned which = source - first_aperture; which < 4) {
+    return (which < 2 ? shared_aperture : private_aperture) + (which % 2) * (aperture_bytes - 1);
   }
   if (source != operand::literal) return std::nullopt;
   if (type == OperandType::F64) return std::uint64_t{literal} << 32;

@@ -36,6 +36,7 @@ spv::Op core_instruction(Op op) {
     case Op::SLess: return spv::Op::OpSLessThan;
     case Op::SLessEqual: return spv::Op::OpSLessThanEqual;
     case Op::Low: return spv::Op::OpUConvert;
+    case Op::MakeQuad: return spv::Op::OpCompositeConstruct;
     case Op::Bitcast: return spv::Op::OpBitcast;
     case Op::FAdd: return spv::Op::OpFAdd;
     case Op::FSub: return spv::Op::OpFSub;
@@ -91,6 +92,7 @@ Id emit_arithmetic(FunctionWriter& code, const ir::Value& value, std::span<const
   const bool converts = value.op == Op::Identity || value.op == Op::Bitcast || value.op == Op::FConvert;
   if (converts && value.type == value.operand(0)->type) return operands[0];
   if (value.op == Op::Pack) return code.pack({operands[0], operands[1]});
+  if (value.op == Op::QuadPart) return code.word(spv::Op::OpCompositeExtract, {operands[0], literal(value.immediate)});
   if (value.op == Op::High) {
     return code.word(spv::Op::OpUConvert,
                      {code.op(spv::Op::OpShiftRightLogical, ir::Type::U64, {operands[0], code.u32(32)})});

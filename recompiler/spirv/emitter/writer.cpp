@@ -48,6 +48,8 @@ Id ModuleWriter::type(ir::Type scalar) {
   if (scalar == ir::Type::F64) require(spv::Capability::Float64);
   if (scalar == ir::Type::Void || scalar == ir::Type::Bool) {
     id = new_type(scalar == ir::Type::Void ? spv::Op::OpTypeVoid : spv::Op::OpTypeBool, {});
+  } else if (scalar == ir::Type::Quad) {
+    id = vector_type(4);
   } else if (ir::is_float(scalar)) {
     id = new_type(spv::Op::OpTypeFloat, {ir::bit_width(scalar)});
   } else {
@@ -88,6 +90,8 @@ Id ModuleWriter::constant(ir::Type scalar, std::uint64_t bits) {
   id = new_id();
   if (scalar == ir::Type::Bool) {
     append(globals_, bits != 0 ? spv::Op::OpConstantTrue : spv::Op::OpConstantFalse, {type_id, id});
+  } else if (scalar == ir::Type::Quad) {
+    append(globals_, spv::Op::OpConstantNull, {type_id, id});
   } else {
     append_number(globals_, spv::Op::OpConstant, {type_id, id}, scalar, bits);
   }
@@ -143,13 +147,13 @@ Words ModuleWriter::finish(Id entry, std::uint32_t invocations) const {
   return out;
 }
 
-FunctionWriter::FunctionWriter(ModuleWriter& module, Id id, ir::Type result, std::span<const ir::Type> parameters)
+FunctionWriter::FunctionWriter(ModuleWriter& module, Id id, ir::Type result, std::span<const ir::Type> parameters,
+                               spv::FunctionControlMask control)
     : module_(module) {
   Words signature{module_.type(result)};
   for (const ir::Type type : parameters) signature.push_back(module_.type(type));
   const Id function_type = module_.composite_type(spv::Op::OpTypeFunction, signature);
-  append(head_, spv::Op::OpFunction,
-         {signature.front(), id, literal(spv::FunctionControlMask::MaskNone), function_type});
+  append(head_, spv::Op::OpFunction, {signature.front(), id, literal(control), function_type});
   for (const ir::Type type : parameters) {
     parameters_.push_back(module_.new_id());
     append(head_, spv::Op::OpFunctionParameter, {module_.type(type), parameters_.back()});
@@ -203,10 +207,10 @@ void FunctionWriter::end_if(Selection selection) {
   begin_block(selection.merge);
 }
 
-Id FunctionWriter::end_if_or_zero(Selection selection, Id word_if_taken) {
+Id FunctionWriter::end_if_or_zero(Selection selection, Id if_taken, ir::Type type) {
   const Id taken = block_;
   end_if(selection);
-  return word(spv::Op::OpPhi, {word_if_taken, taken, u32(0), selection.header});
+  return op(spv::Op::OpPhi, type, {if_taken, taken, module_.constant(type, 0), selection.header});
 }
 
 Loop FunctionWriter::begin_loop() {

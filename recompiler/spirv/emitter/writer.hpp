@@ -48,7 +48,7 @@ class ModuleWriter {
   [[nodiscard]] Words finish(Id entry, std::uint32_t invocations) const;
 
  private:
-  static constexpr std::size_t scalar_types = static_cast<std::size_t>(ir::Type::F64) + 1;
+  static constexpr std::size_t scalar_types = static_cast<std::size_t>(ir::Type::Quad) + 1;
 
   Id bound_ = 1;
   Id glsl_ = 0;
@@ -84,7 +84,8 @@ struct Loop {
 // Appends instructions and structured control flow to one function.
 class FunctionWriter {
  public:
-  FunctionWriter(ModuleWriter& module, Id id, ir::Type result, std::span<const ir::Type> parameters);
+  FunctionWriter(ModuleWriter& module, Id id, ir::Type result, std::span<const ir::Type> parameters,
+                 spv::FunctionControlMask control = spv::FunctionControlMask::MaskNone);
 
   [[nodiscard]] ModuleWriter& module() const { return module_; }
   [[nodiscard]] Id parameter(std::size_t index) const { return parameters_.at(index); }
@@ -106,7 +107,7 @@ class FunctionWriter {
   Selection begin_if(Id condition);
   void begin_else(Selection selection);
   void end_if(Selection selection);
-  Id end_if_or_zero(Selection selection, Id word_if_taken);
+  Id end_if_or_zero(Selection selection, Id if_taken, ir::Type type = ir::Type::U32);
   Loop begin_loop();
   void end_loop(Loop loop, Id again);
 

@@ -107,10 +107,9 @@ TEST(Translate, RejectsBrokenCodeWithItsOffset) {
 TEST(Translate, RefusesByNameAndOffset) {
   for (const std::string line :
        {"s_sendmsg 1", "s_setpc_b64 s[0:1]", "s_trap 2", "s_mov_b32 s0, ttmp0", "s_getreg_b32 s0, hwreg(2)",
-        "s_setreg_imm32_b32 hwreg(1, 12, 1), 1", "s_store_dword s0, s[0:1], 0", "ds_write_b32 v0, v1 gds",
-        "buffer_load_dword off, s[0:3], 0 lds", "buffer_load_dword v[0:1], off, s[0:3], 0 tfe",
-        "scratch_load_dword v0, v1, off", "global_atomic_add_x2 v[0:1], v[2:3], off",
-        "v_mov_b32 v0, src_shared_base"}) {
+        "s_setreg_imm32_b32 hwreg(1, 12, 1), 1", "s_memtime s[0:1]", "ds_write_b32 v0, v1 gds",
+        "buffer_load_dword off, s[0:3], 0 lds", "buffer_load_dword v[0:1], off, s[0:3], 0 tfe", "ds_gws_init v0 gds",
+        "v_mov_b32 v0, src_pops_exiting_wave_id"}) {
     expect_error("s_nop 0\n" + line + "\ns_endpgm", ErrorKind::Unsupported,
                  line.substr(0, line.find(' ')) + " at offset 0x4");
   }
@@ -153,7 +152,8 @@ rdna::Instruction instance_of(const rdna::OpcodeInfo& info) {
   if (info.mnemonic.find("mk_f") != std::string_view::npos) instruction.src[1] = operand::literal;
   if (info.mnemonic.find("ak_f") != std::string_view::npos) instruction.src[2] = operand::literal;
   instruction.memory.data = instruction.dst;
-  if (info.format == Format::Smem || info.format == Format::Mubuf) instruction.memory.base = 0;
+  if (info.format == Format::Smem || info.format == Format::Mubuf || info.format == Format::Mtbuf)
+    instruction.memory.base = 0;
   return instruction;
 }
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "recompiler/ir/program.hpp"
+#include "recompiler/shader.hpp"
+
+namespace lockstep::spirv::emitter {
+
+// What the code and the user data show of the low bits of addresses.
+class Alignment {
+ public:
+  Alignment(const ir::Function& main, const Launch& launch);
+
+  // Where in its dword the address of this access lies, if that is the same whenever its predicate holds.
+  [[nodiscard]] std::optional<std::uint32_t> byte_in_dword(const ir::Value& access) const;
+
+  // The lowest `count` bits of a value are those of `bits`, which has no others.
+  struct LowBits {
+    std::uint32_t count = 0;
+    std::uint64_t bits = 0;
+
+    bool operator==(const LowBits&) const = default;
+  };
+  using Fact = std::optional<LowBits>;  // nothing until some definition has reached the value
+
+ private:
+  [[nodiscard]] Fact fact_of(const ir::Value& value) const;
+  [[nodiscard]] Fact derive(const ir::Value& value, std::span<const Fact> operands) const;
+  Fact fact_under(const ir::Value& predicate, const ir::Value& value, unsigned& budget) const;
+
+  const Launch& launch_;
+  std::vector<Fact> facts_;  // by value id
+};
+
+}  // namespace lockstep::spirv::emitter
