@@ -252,6 +252,8 @@ TEST_F(IntegerLowering, OperandModifiers) {
       {"v_pk_add_u16 v30, v4, -3"},
       {"v_pk_add_u16 v30, v4, 0x12345678"},
       {"v_add_nc_u16 v30, v4, -16"},
+      {"v_mad_u32_u16 v30, v4, v5, v6 op_sel:[1,0,1,1]"},
+      {"v_fma_mixhi_f16 v30, v4, 2.0, 0.5 op_sel_hi:[1,1,0]"},
       {"v_mqsad_u32_u8 v[30:33], v[4:5], v6, v[4:7]", 4},
       {"v_mqsad_u32_u8 v[30:33], v[4:5], v6, v[4:7] clamp", 4},
       {"v_xor_b32 v30, 0.15915494, v4"},

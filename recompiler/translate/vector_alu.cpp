@@ -61,7 +61,9 @@ class VectorLowering {
 
  private:
   Expr read_source(unsigned index) {
-    const OperandType type = info_.sources[index];
+    // In v_fma_mix, op_sel_hi makes a source an f16, and an inline constant with it.
+    const bool is_mixed_half = packed_ && is_float(info_.sources[index]) && has_bit(instruction_.op_sel_hi, index);
+    const OperandType type = is_mixed_half ? OperandType::F16 : info_.sources[index];
     Expr value = distances_.source.exists() ? relative_source()
                                             : wave_.source(instruction_.src[index], type, instruction_.literal);
     if (type == OperandType::Mask) return wave_.lane_bit(value);

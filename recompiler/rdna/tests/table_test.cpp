@@ -1,5 +1,6 @@
 // Holds the opcode table and the codec against LLVM, which was written from the same manual by other people.
 #include <algorithm>
+#include <set>
 
 #include <gtest/gtest.h>
 
@@ -255,6 +256,57 @@ TEST(OpcodeTable, LlvmNamesEveryImageOpcodeAsWeDo) {
   }
   const auto texts = llvm_texts(codes, 32);
   for (std::size_t i = 0; i < codes.size(); ++i) EXPECT_EQ(mnemonic_in(texts[i]), names[i]);
+}
+
+TEST(Codec, WalksGraphicsCodeAsLlvmWritesIt) {
+  const std::vector<std::string> lines{
+      "v_interp_p1_f32 v2, v0, attr3.y",
+      "v_interp_mov_f32 v2, p10, attr0.w",
+      "v_interp_p2_f32_e64 v2, -v1, attr3.y clamp",
+      "v_interp_p1lv_f16 v2, v0, attr31.w, v3 high",
+      "image_sample v[0:3], v[4:5], s[0:7], s[8:11] dmask:0xf dim:SQ_RSRC_IMG_2D",
+      "image_sample v[0:3], [v4, v9], s[0:7], s[8:11] dmask:0xf dim:SQ_RSRC_IMG_2D",
+      "image_sample_d v[0:3], [v4, v9, v2, v7, v1, v3], s[0:7], s[8:11] dmask:0xf dim:SQ_RSRC_IMG_2D",
+      "image_bvh_intersect_ray v[0:3], [v4, v9, v2, v7, v1, v3, v20, v22, v24, v26, v28], s[0:3]",
+      "exp pos0 v0, v1, off, off done",
+      "exp mrt0 v0, v0, v1, v1 done compr vm",
+      "s_sendmsg sendmsg(MSG_GS_ALLOC_REQ)"};
+  for (const std::string& line : lines) {
+    const auto code = assemble(line, 32);
+    ASSERT_TRUE(code) << code.error().message;
+    const auto ours = decode(*code, 0);
+    ASSERT_TRUE(ours) << line;
+    EXPECT_EQ(info(ours->opcode).mnemonic, mnemonic_in(line));
+    EXPECT_EQ(ours->words, code->size()) << line;
+  }
+}
+
+// The other direction: random words could miss an opcode that LLVM has and the table lacks.
+TEST(OpcodeTable, HasEveryOpcodeNumberThatLlvmKnows) {
+  std::vector<Words> codes;
+  const auto add = [&](std::uint32_t first, std::uint32_t second) {
+    for (const Words& code : {Words{first}, Words{first, second}}) codes.push_back(code);
+  };
+  // Most formats have their opcode in bits 31:16.
+  for (std::uint32_t top = 0; top < 0x10000; ++top) {
+    const bool is_long = top >= 0xc000;
+    if (is_long || top % 0x80 == 0 || top >> 8 == 0xbf || (top >> 9 == 0x3e && top % 2 == 0)) add(top << 16, 0);
+  }
+  for (std::uint32_t code = 0; code < 0x100; ++code) {
+    add(0xbe800000 | code << 8, 0);                                                         // Sop1
+    for (const std::uint32_t source : {0, 0x100}) add(0x7e000000 | code << 9 | source, 0);  // Vop1
+    for (const std::uint32_t segment : {0, 1, 2}) add(0xdc000000 | code << 18 | segment << 14, 0x7d0000);
+    for (const std::uint32_t mask : {0x0100, 0x9f00}) add(0xf0000000 | code % 0x80 << 18 | code / 0x80 | mask, 0);
+    add(0xe8000000 | code % 8 << 16, code / 8 % 2 << 21);  // Mtbuf
+  }
+  const auto texts = llvm_texts(codes, 64);
+  std::set<std::string> seen;
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    if (texts[i].empty() || texts[i].find("/*") != std::string::npos) continue;
+    EXPECT_TRUE(find_opcode(mnemonic_in(texts[i]))) << texts[i];
+    seen.insert(mnemonic_in(texts[i]));
+  }
+  EXPECT_GT(seen.size(), all_opcodes().size() * 9 / 10);
 }
 
 TEST(Codec, EncodesWhateverItDecodes) {
