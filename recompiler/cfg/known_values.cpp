@@ -55,6 +55,7 @@ Known KnownValues::source(rdna::Operand operand, unsigned index, std::uint32_t l
 }
 
 Known KnownValues::passed(const Known& in_callee) const {
+  if (in_callee.kind == Kind::Aligned) return {};  // it differs from call to call
   return in_callee.kind == Kind::Inherited ? get(in_callee.origin, in_callee.lane).plus(in_callee.bits) : in_callee;
 }
 
@@ -77,6 +78,9 @@ void KnownValues::step(const PlacedInstruction& placed, const Shader& shader, co
     case s_mov_b32: return set(in.dst, source(in.src[0], 0, in.literal));
     case s_movk_i32:
       return set(in.dst, {Kind::Number, static_cast<std::uint32_t>(static_cast<std::int16_t>(in.simm16))});
+    case s_and_b32:
+      forget(operand::scc, 1);
+      return set(in.dst, {Kind::Aligned, 0, static_cast<std::uint32_t>(placed.index)});
     case s_add_u32:
     case s_addc_u32:
     case s_add_i32:

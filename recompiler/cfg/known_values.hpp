@@ -18,15 +18,16 @@ struct Known {
     Number,
     Address,    // a number that stems from the program counter
     Inherited,  // `bits` more than what a lane of a register held when the routine began
+    Aligned,    // `bits` more than the result of the s_and_b32 at word `origin`, which may be a frame pointer
   };
 
   Kind kind = Kind::Unknown;
   std::uint32_t bits = 0;
-  rdna::Operand origin = 0;
+  std::uint32_t origin = 0;
   std::uint8_t lane = 0;
 
   static Known inherited(unsigned origin, unsigned lane = 0) {
-    return {Kind::Inherited, 0, static_cast<rdna::Operand>(origin), static_cast<std::uint8_t>(lane)};
+    return {Kind::Inherited, 0, origin, static_cast<std::uint8_t>(lane)};
   }
   [[nodiscard]] bool is_constant() const { return kind == Kind::Number || kind == Kind::Address; }
   [[nodiscard]] Known plus(std::uint32_t amount) const {

@@ -82,6 +82,29 @@ TEST(CodeGraph, NestedCallsDoNotBlowUp) {
   EXPECT_LT(graph_of(text + "f40: s_add_u32 s100, s100, 1\ns_setpc_b64 s[80:81]").blocks.size(), 4000U);
 }
 
+TEST(CodeGraph, FollowsALinkThatACalleeSavesInItsFrame) {
+  const auto graph = graph_of(R"(
+    s_call_b64 s[30:31], outer
+    s_endpgm
+  outer:
+    v_writelane_b32 v40, s30, 0
+    v_writelane_b32 v40, s31, 1
+    s_call_b64 s[30:31], inner
+    v_readlane_b32 s30, v40, 0
+    v_readlane_b32 s31, v40, 1
+    s_setpc_b64 s[30:31]
+  inner:
+    s_and_b32 s33, s32, 0xfffff000
+    buffer_store_dword v40, off, s[0:3], s33 offset:8
+    v_mov_b32 v40, 0
+    s_add_i32 s4, s33, 64
+    buffer_store_dword v40, off, s[0:3], s4 offset:8
+    s_addk_i32 s4, -64
+    buffer_load_dword v40, off, s[0:3], s4 offset:8
+    s_setpc_b64 s[30:31])");
+  EXPECT_EQ(graph.blocks.size(), 7U);
+}
+
 TEST(CodeGraph, RefusesRecursionAndTargetsThatAreNotConstant) {
   const std::string call = "s_call_b64 s[0:1], f\ns_endpgm\nf: ";
   expect_error(call + "s_cbranch_scc0 1\ns_call_b64 s[0:1], f\ns_setpc_b64 s[0:1]", ErrorKind::Unsupported,
