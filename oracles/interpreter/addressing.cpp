@@ -200,7 +200,7 @@ Cell Addresses::cell(unsigned lane, u64 displacement, unsigned bytes) const {
   if (fits != Fit::Outside) store_unchecked(lane, displacement, bytes, x);
 }
 
-void Addresses::store_unchecked(unsigned lane, u64 displacement, unsigned bytes, Marked x) const {
+[[gnu::flatten]] void Addresses::store_unchecked(unsigned lane, u64 displacement, unsigned bytes, Marked x) const {
   const auto put = [&](u64 after, unsigned count, Marked part) {
     write(dispatch_, target(lane, address(lane, displacement + after)), count, part, {},
           {writer_.group, writer_.wave, lane, writer_.instruction});
