@@ -44,7 +44,7 @@ struct Function::Storage {
   std::uint32_t value_count = 0;
   std::deque<Block> all_blocks;
   std::vector<Block*> blocks;
-  std::array<FlatMap<Value*>, 6> constants;  // by type, then by bits
+  std::array<FlatMap<Value*>, static_cast<std::size_t>(Type::Quad) + 1> constants;  // by type, then by bits
 };
 
 Function::Function(std::string function_name) : name(std::move(function_name)), storage_(std::make_unique<Storage>()) {}

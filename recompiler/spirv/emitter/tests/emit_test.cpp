@@ -137,6 +137,12 @@ void emit_with_constants(ir::Builder& b, Op op, bool wide) {
   ir::Value* value = b.function().create(op, resolve(info.result));
   for (std::size_t i = 0; i < info.operand_count; ++i)
     value->add_operand(b.constant(resolve(info.operands[i]), 1).value);
+  if (info.name.ends_with("Bytes")) value->immediate = wide ? 4 : 2;
+  if (ir::names_helper(op)) {
+    const Expr one = b.constant(integer, 1);
+    value->immediate = b.helper(wide ? "wide sum" : "sum", {one, one, one},
+                                [](ir::Builder&, std::span<const Expr> x) { return x[0] + x[1] + x[2]; });
+  }
   value->block = b.block();
   b.block()->values.push_back(value);
 }
