@@ -12,8 +12,8 @@ constexpr std::uint64_t argument_address = 0x20'0000'0000;
 // Buffers lie far apart, so that an access past the end of one reaches no other.
 constexpr std::uint64_t first_buffer_address = 0x40'0000'0000;
 constexpr std::uint64_t buffer_spacing = 1ULL << 32;
-// Compilers widen scalar loads past the end of a buffer, though never past its cache line.
-constexpr std::uint64_t cache_line = 64;
+// Runtimes allocate whole pages, and a few tests rely on it: they have more work items than elements.
+constexpr std::uint64_t page = 4096;
 // Not zero, which many tests expect.
 constexpr std::uint32_t unwritten = 0xeeeeeeee;
 constexpr std::uint64_t default_group_threads = 256;
@@ -42,8 +42,7 @@ Status set_grid(const OpenClTest& test, KernelLaunch& launch) {
 
 KernelBuffer& add_buffer(const OpenClArgument& argument, KernelLaunch& launch) {
   const Region region{fmt::format("argument {}", argument.index),
-                      first_buffer_address + launch.buffers.size() * buffer_spacing,
-                      round_up(argument.bytes, cache_line)};
+                      first_buffer_address + launch.buffers.size() * buffer_spacing, round_up(argument.bytes, page)};
   return launch.buffers.emplace_back(KernelBuffer{region, {.fill = unwritten}});
 }
 
@@ -69,7 +68,7 @@ Result<Bytes> argument_value(const OpenClTest& test, const rdna::Kernel& kernel,
   KernelBuffer& buffer = is_output ? launch.buffers[output - test.outputs.begin()] : add_buffer(*input, launch);
   if (is_input) {
     buffer.contents.words = to_words(input->contents);
-    buffer.region.size = std::max(buffer.region.size, round_up(input->bytes, cache_line));
+    buffer.region.size = std::max(buffer.region.size, round_up(input->bytes, page));
   }
   store(pointer, 0, buffer.region.address);
   return pointer;

@@ -1,6 +1,10 @@
 #include "corpora/piglit/opencl_runner.hpp"
 
 #include <filesystem>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "corpora/piglit/opencl_launch.hpp"
 #include "oracles/case/case_file.hpp"
@@ -17,18 +21,33 @@ using Kind = Outcome::Kind;
 
 // Enough for the longest test, which derives a WPA key.
 constexpr std::uint64_t fuel = 50'000'000;
+constexpr std::size_t most_values_shown = 8;
 
 Outcome failure(std::string_view text) { return {Kind::Failed, std::string(text.substr(0, text.find('\n')))}; }
 
+Outcome without_result(const Verdict& verdict, const Host& host) {
+  const std::string reason = failure(verdict.explanation).reason;
+  if (verdict.kind == Verdict::Kind::Unsupported) return {Kind::Excusable, "unsupported: " + reason};
+  if (verdict.signature != "undefined-behaviour") return {Kind::Failed, reason};
+  // The host's report follows its name.
+  return {Kind::Excusable, reason.substr(host.name().size() + 2)};
+}
+
+// The kind of the report is every distinct wrong value, so that a listed one cannot hide another.
 Outcome check_outputs(const OpenClTest& test, const Memory& memory) {
+  std::set<std::string> values;
+  std::string place;
   for (std::size_t region = 0; region < test.outputs.size(); ++region) {
     const OpenClArgument& output = test.outputs[region];
-    const auto difference = first_difference(output.type, output.contents, memory[region], output.tolerance);
-    if (!difference) continue;
-    if (test.expect_failure) return {Kind::Passed};
-    return {Kind::Excusable, fmt::format("wrong value: in argument {}, {}", output.index, *difference)};
+    for (const WrongValue& wrong : wrong_values(output.type, output.contents, memory[region], output.tolerance)) {
+      if (values.empty()) place = fmt::format("component {} of argument {}", wrong.component, output.index);
+      if (values.size() < most_values_shown) values.insert(fmt::format("{:x} for {:x}", wrong.actual, wrong.expected));
+    }
   }
-  return test.expect_failure ? failure("the test should fail, but its values are right") : Outcome{Kind::Passed};
+  if (values.empty() != test.expect_failure) return {Kind::Passed};
+  if (test.expect_failure) return failure("the test should fail, but its values are right");
+  return {values.size() < most_values_shown ? Kind::Excusable : Kind::Failed,
+          fmt::format("gives {}: the first is {}", fmt::join(values, ", "), place)};
 }
 
 Outcome run_test(const OpenClTest& test, const ProgramCase& program, Host* host) {
@@ -41,7 +60,7 @@ Outcome run_test(const OpenClTest& test, const ProgramCase& program, Host* host)
 
   const Execution run =
       compile_and_execute(shader, {std::move(memory)}, truth.control_steps, *builtin_subject(), *host);
-  if (run.failure) return failure(run.failure->explanation);
+  if (run.failure) return without_result(*run.failure, *host);
   if (const auto word = compare_memory(shader.regions, {}, truth, run.memories.front()).wrong) {
     return failure(fmt::format("{} + {:#x} holds {:#010x}, but {:#010x} on the interpreter",
                                shader.regions[word->region].name, word->offset, word->actual, word->expected));

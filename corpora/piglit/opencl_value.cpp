@@ -44,11 +44,6 @@ bool is_close(std::uint64_t expected, std::uint64_t actual, const ValueType& typ
   return static_cast<double>(steps_between(expected, actual, type)) <= tolerance.amount;
 }
 
-std::string show(std::uint64_t bits, const ValueType& type) {
-  if (type.kind != Kind::Float) return fmt::format("{:#x}", bits);
-  return fmt::format("{:#x} ({:.9g})", bits, float_value(bits, type.scalar_bytes));
-}
-
 }  // namespace
 
 Result<ValueType> parse_value_type(std::string_view name) {
@@ -76,18 +71,17 @@ Result<std::uint64_t> parse_component(std::string_view text, const ValueType& ty
   return bits;
 }
 
-std::optional<std::string> first_difference(const ValueType& type, std::span<const std::uint8_t> expected,
-                                            std::span<const std::uint8_t> actual, const Tolerance& tolerance) {
+std::vector<WrongValue> wrong_values(const ValueType& type, std::span<const std::uint8_t> expected,
+                                     std::span<const std::uint8_t> actual, const Tolerance& tolerance) {
+  std::vector<WrongValue> wrong;
   for (std::size_t component = 0; type.offset_of(component) < expected.size(); ++component) {
     std::uint64_t want = 0;
     std::uint64_t got = 0;
     std::memcpy(&want, &expected[type.offset_of(component)], type.scalar_bytes);
     std::memcpy(&got, &actual[type.offset_of(component)], type.scalar_bytes);
-    if (is_close(want, got, type, tolerance)) continue;
-    return fmt::format("component {} is {}, expected {}; {} steps apart", component, show(got, type), show(want, type),
-                       steps_between(want, got, type));
+    if (!is_close(want, got, type, tolerance)) wrong.push_back({component, want, got});
   }
-  return std::nullopt;
+  return wrong;
 }
 
 }  // namespace lockstep::piglit

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
-#include <string>
 #include <string_view>
+#include <vector>
 
 #include "recompiler/support/bytes.hpp"
 #include "recompiler/support/result.hpp"
@@ -38,9 +37,15 @@ Result<ValueType> parse_value_type(std::string_view name);
 // The bits of one component. Integers wrap, as in a C cast.
 Result<std::uint64_t> parse_component(std::string_view text, const ValueType& type);
 
-// Describes the first component that is further from the expected one than the tolerance allows. Any NaN stands for
-// any other, and zeros of either sign are equal. `actual` is at least as long as `expected`.
-std::optional<std::string> first_difference(const ValueType& type, std::span<const std::uint8_t> expected,
-                                            std::span<const std::uint8_t> actual, const Tolerance& tolerance);
+struct WrongValue {
+  std::size_t component = 0;
+  std::uint64_t expected = 0;
+  std::uint64_t actual = 0;
+};
+
+// The components that are further from the expected ones than the tolerance allows. Any NaN stands for any other, and
+// zeros of either sign are equal. `actual` is at least as long as `expected`.
+std::vector<WrongValue> wrong_values(const ValueType& type, std::span<const std::uint8_t> expected,
+                                     std::span<const std::uint8_t> actual, const Tolerance& tolerance);
 
 }  // namespace lockstep::piglit

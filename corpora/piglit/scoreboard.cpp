@@ -10,7 +10,7 @@ Result<Scoreboard> Scoreboard::with_list(std::string_view list) {
     if (line.starts_with('#')) continue;
     const std::vector<std::string_view> fields = split(line, ":");
     if (fields.size() < 3) return bad_input("expected 'TEST: KIND OF REPORT: CAUSE', found '{}'", line);
-    board.listed_reports_[std::string(fields[0])] = std::string(fields[1].substr(1)) + ":";
+    board.listed_reports_.emplace(fields[0], fields[1].substr(1));
   }
   return board;
 }
@@ -24,9 +24,10 @@ std::string Scoreboard::add(const std::string& test, const Outcome& outcome) {
     ++skips_[outcome.reason];
     return {};
   }
-  const auto listed = listed_reports_.find(test);
-  const bool expected = outcome.kind == Outcome::Kind::Excusable && listed != listed_reports_.end() &&
-                        outcome.reason.starts_with(listed->second);
+  const std::string report = outcome.reason.substr(0, outcome.reason.find(':'));
+  const bool expected =
+      outcome.kind == Outcome::Kind::Excusable &&
+      (listed_reports_.contains({test, report}) || listed_reports_.contains({test.substr(0, test.find('#')), report}));
   ++(expected ? listed_ : failed_);
   return fmt::format("{} {}: {}\n", expected ? "listed" : "FAILED", test, outcome.reason);
 }
