@@ -33,8 +33,8 @@ constexpr std::string_view exact_floats[] = {
 constexpr std::string_view rounded_floats[] = {
     "{ precise float f = between_1_and_2($u) * between_1_and_2($u); note(floatBitsToUint(f)); }",
     "{ precise float f = between_1_and_2($u) + between_1_and_2($u); note(floatBitsToUint(f)); }",
-    "{ precise double f = double(between_1_and_2($u)) * packDouble2x32(uvec2($u, 0x3ff12345u)); "
-    "note(unpackDouble2x32(f).x); note(unpackDouble2x32(f).y); }",
+    ("{ precise double f = double(between_1_and_2($u)) * packDouble2x32(uvec2($u, 0x3ff12345u)); "
+     "note(unpackDouble2x32(f).x); note(unpackDouble2x32(f).y); }"),
     "{ precise f16vec2 f = unpackFloat2x16(($u & 0x03ff03ffu) | 0x3c003c00u); f = f * f.yx; note(packFloat2x16(f)); }",
     // Never of a constant, which lavapipe 22 gets wrong: corpora/driver-bugs/unpack-half-of-constant.toml.
     "note(packHalf2x16(unpackHalf2x16((($u + id) & 0x9fff9fffu) | 0x20002000u).yx));",
