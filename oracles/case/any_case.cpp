@@ -18,10 +18,9 @@ struct Kind {
 };
 
 constexpr Kind kinds[] = {
-    {"program", read_as_any<read_program_case>},
-    {"module", read_as_any<read_module_case>},
-    {"cfg", read_as_any<read_cfg_case>},
-    {"ir-graph", read_as_any<read_ir_graph_case>},
+    {"program", read_as_any<read_program_case>}, {"module", read_as_any<read_module_case>},
+    {"cfg", read_as_any<read_cfg_case>},         {"ir-graph", read_as_any<read_ir_graph_case>},
+    {"request", read_as_any<read_request_case>},
 };
 
 }  // namespace
@@ -40,6 +39,10 @@ std::string case_text(const AnyCase& test) {
 }
 
 Result<AnyCase> load_case(const std::string& path) {
+  if (is_request_file(path)) {
+    LOCKSTEP_ASSIGN(RequestCase test, load_request(path));
+    return AnyCase{std::move(test)};
+  }
   LOCKSTEP_ASSIGN(const std::string text, read_case_text(path));
   Result<AnyCase> test = parse_case(text);
   if (!test) return test.error().within(path);

@@ -8,16 +8,18 @@
 #include "oracles/case/ir_graph_case.hpp"
 #include "oracles/case/module_case.hpp"
 #include "oracles/case/program_case.hpp"
+#include "oracles/case/request_case.hpp"
 
 namespace lockstep {
 
 // A new kind needs a place here, `name` and `finding` members, a to_toml(), and a row in any_case.cpp.
-using AnyCase = std::variant<ProgramCase, ModuleCase, CfgCase, IrGraphCase>;
+using AnyCase = std::variant<ProgramCase, ModuleCase, CfgCase, IrGraphCase, RequestCase>;
 
 // Errors name the line and the cause.
 Result<AnyCase> parse_case(std::string_view text);
 
-// Errors also name the file. A case without a name takes the file's.
+// Errors also name the file. A case without a name takes the file's. It may also be a .req file or a log that holds
+// one request.
 Result<AnyCase> load_case(const std::string& path);
 
 std::string case_text(const AnyCase& test);

@@ -81,11 +81,12 @@ void CaseText::lines_field(std::string_view key, std::string_view text) {
 }
 
 void CaseText::write_head(std::string_view kind, std::string_view name, std::string_view description,
-                          const std::optional<FindingNote>& finding) {
+                          const std::optional<FindingNote>& finding, bool is_private) {
   field("format", case_format);
   field("kind", quoted(kind));
   text_field("name", name);
   lines_field("description", description);
+  if (is_private) field("private", true);
   if (!finding) return;
   heading("[finding]");
   text_field("check", finding->check);

@@ -27,7 +27,7 @@ class CaseText {
   void lines_field(std::string_view key, std::string_view text);
 
   void write_head(std::string_view kind, std::string_view name, std::string_view description,
-                  const std::optional<FindingNote>& finding);
+                  const std::optional<FindingNote>& finding, bool is_private = false);
   void write_contents(const Contents& contents);
 
   std::string take() { return std::move(out_); }

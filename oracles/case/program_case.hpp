@@ -57,6 +57,7 @@ struct ProgramCase {
   Shader shader;
   std::vector<InputSet> inputs;
   std::optional<FindingNote> finding;
+  bool is_private = false;  // derived from a user's files, so its code stays out of reports
 
   bool operator==(const ProgramCase&) const = default;
 };

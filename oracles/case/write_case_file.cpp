@@ -9,7 +9,7 @@ namespace {
 class CaseWriter : CaseText {
  public:
   std::string write(const ProgramCase& program) && {
-    write_head("program", program.name, program.description, program.finding);
+    write_head("program", program.name, program.description, program.finding, program.is_private);
     write_launch(program.shader.launch);
     write_float_mode(program.shader.launch.mode);
     for (const Region& region : program.shader.regions) write_region(region);

@@ -22,6 +22,13 @@ Verdict compare_modules(const Words& fast, const Words& reference) {
                                        fast.size(), reference.size(), first));
 }
 
+Verdict compare_outcomes(const Result<CompiledShader>& fast, const Result<CompiledShader>& reference) {
+  if (fast && reference) return compare_modules(fast->module, reference->module);
+  if (!fast && !reference && fast.error().message == reference.error().message) return Verdict::agree();
+  return Verdict::mismatch("different-refusal", fmt::format("the fast algorithms give {} and the reference ones {}",
+                                                            outcome(fast), outcome(reference)));
+}
+
 Verdict check_same_bytes(const Shader& shader, const CompileOptions& options) {
   CompileOptions fast_options = options;
   fast_options.algorithms = {};
@@ -30,12 +37,8 @@ Verdict check_same_bytes(const Shader& shader, const CompileOptions& options) {
   const auto fast = compile(shader, fast_options);
   const auto old = compile(shader, old_options);
 
-  if (fast && old) return compare_modules(fast->module, old->module);
-  if (!fast && !old && fast.error().message == old.error().message) {
-    return Verdict::unsupported("both sides refuse it: " + fast.error().message);
-  }
-  return Verdict::mismatch("different-refusal", fmt::format("the fast algorithms give {} and the reference ones {}",
-                                                            outcome(fast), outcome(old)));
+  const Verdict verdict = compare_outcomes(fast, old);
+  return fast || !verdict.agrees() ? verdict : Verdict::unsupported("both sides refuse it: " + fast.error().message);
 }
 
 }  // namespace lockstep

@@ -21,7 +21,7 @@ void Dispatch::find_region(u64 address) {
       std::ranges::upper_bound(by_address_, address, {}, [&](std::size_t i) { return shader.regions[i].address; });
   const Region* const region = after == by_address_.begin() ? nullptr : &shader.regions[after[-1]];
   if (region == nullptr || address - region->address >= region->size) {
-    throw Stop{Ending::Undefined, fmt::format("address {:#x} is not mapped", address)};
+    throw Stop{Ending::Undefined, fmt::format("address {:#x} is not mapped", address), address};
   }
   last_found_ = {region->address, region->size, &regions[after[-1]]};
 }

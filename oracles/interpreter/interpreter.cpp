@@ -148,7 +148,8 @@ Outcome run(const Shader& shader, Memory memory, const Options& options) {
                   .reason = std::move(stop.cause),
                   .stored_words = progress.stored_words,
                   .control_steps = std::max(progress.most_control_steps, progress.control_steps),
-                  .watched_writer = progress.watched_writer};
+                  .watched_writer = progress.watched_writer,
+                  .unmapped = stop.unmapped};
   for (std::size_t i = 0; i < dispatch.regions.size(); ++i) {
     dispatch.regions[i].copy_out(memory[i], outcome.open.emplace_back(memory[i].size() / 4));
   }

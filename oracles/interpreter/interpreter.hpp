@@ -35,7 +35,8 @@ struct Outcome {
   std::uint64_t stored_words = 0;  // stores and atomics to memory, counted for each lane
   // Branch instructions (taken or not) and barriers, summed over the waves of the workgroup that ran most.
   std::uint64_t control_steps = 0;
-  std::optional<Writer> watched_writer;  // the last to write Options::watch
+  std::optional<Writer> watched_writer;   // the last to write Options::watch
+  std::optional<std::uint64_t> unmapped;  // the address, if the run ended at one outside every region
 };
 
 struct Options {

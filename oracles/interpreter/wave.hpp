@@ -19,6 +19,7 @@ inline constexpr unsigned max_lanes = 64;
 struct Stop {
   Ending ending;
   std::string cause;
+  std::optional<u64> unmapped;
 };
 
 [[noreturn]] void refuse(const char* feature);

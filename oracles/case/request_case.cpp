@@ -1,0 +1,126 @@
+#include "oracles/case/request_case.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include "oracles/case/case_fields.hpp"
+#include "oracles/case/case_text.hpp"
+#include "recompiler/rdna/assembly.hpp"
+#include "recompiler/request/conversion.hpp"
+#include "recompiler/request/text.hpp"
+#include "recompiler/support/files.hpp"
+
+namespace lockstep {
+namespace {
+
+// The assembler knows only the two real sizes.
+unsigned assembly_wave_size(const request::Request& request) { return request.wave_size == 64 ? 64 : 32; }
+
+std::string wrapped(std::string_view text) {
+  constexpr std::size_t width = 116;
+  std::string lines;
+  for (std::size_t at = 0; at < text.size(); at += width) lines += fmt::format("{}\n", text.substr(at, width));
+  return lines;
+}
+
+class RequestWriter : CaseText {
+ public:
+  std::string write(const RequestCase& test) && {
+    const request::Request& request = test.request;
+    write_head("request", test.name, test.description, test.finding, test.is_private);
+    heading("[override]");
+    field("wave_size", request.wave_size);
+    field("user_data", word_list(request.user_data));
+    if (rdna::llvm_version() && !request.program.code.empty()) {
+      field("assembly",
+            fmt::format("'''\n{}'''", rdna::to_assembly(request.program.code, assembly_wave_size(request))));
+    } else {
+      field("words", word_list(request.program.code));
+    }
+    heading("[request]");
+    lines_field("text", wrapped(request::to_text(request)));
+    return take();
+  }
+};
+
+std::optional<request::Request> read_text(const CaseTable& table) {
+  table.require("text");
+  const std::optional<std::string> text = table.text("text");
+  if (!text) return std::nullopt;
+  Result<request::Found> found = request::find_requests(Bytes(text->begin(), text->end()));
+  if (found && found->requests.size() == 1 && found->skipped.empty()) return std::move(found->requests[0]);
+  table.fail("text", found ? "must hold one request" : "cannot be used: " + found.error().message);
+  return std::nullopt;
+}
+
+std::string lower_case_ending(const std::string& path) {
+  std::string ending = std::filesystem::path{path}.extension().string();
+  for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return ending;
+}
+
+}  // namespace
+
+Result<RequestCase> read_request_case(const CaseDocument& document, std::string_view text) {
+  const CaseTable root = document.root();
+  LOCKSTEP_TRY(require_last_table(root, "request", text));
+  RequestCase test;
+  request::Request& request = test.request;
+  assign(test.name, root.text("name"));
+  assign(test.description, root.text("description"));
+  assign(test.is_private, root.flag("private"));
+  if (root.has("finding")) test.finding = read_finding(root.table("finding"));
+  assign(request, read_text(root.table("request")));
+
+  const CaseTable edits = root.table("override");
+  assign(request.wave_size, edits.number("wave_size", any_word));
+  assign(request.user_data, edits.words("user_data"));
+  std::optional<Words> code = edits.words("words");
+  const std::optional<std::string> assembly = edits.text("assembly");
+  if (assembly && code) edits.fail("words", "cannot be given together with `assembly`");
+  LOCKSTEP_TRY(document.status());
+  if (assembly) {
+    LOCKSTEP_ASSIGN(code, rdna::assemble(*assembly, assembly_wave_size(request), edits.first_line_of_text("assembly")));
+  }
+  if (code) request::set_code(request, std::move(*code));
+  return test;
+}
+
+std::string to_toml(const RequestCase& test) { return RequestWriter{}.write(test); }
+
+bool is_request_file(const std::string& path) {
+  const std::string ending = lower_case_ending(path);
+  if (ending == ".req") return true;
+  // A pipe can be read only once.
+  if (std::error_code error; ending == ".toml" || !std::filesystem::is_regular_file(path, error)) return false;
+  const Result<Bytes> bytes = read_file(path);
+  if (!bytes || !request::mentions_request(*bytes)) return false;
+  const Result<std::string> text = decode_text(*bytes);
+  return !text || !CaseDocument::parse(*text);
+}
+
+Result<std::vector<RequestCase>> load_requests(const std::string& path, std::vector<std::string>& warnings) {
+  LOCKSTEP_ASSIGN(const Bytes bytes, read_file(path));
+  Result<request::Found> found = request::find_requests(bytes);
+  if (!found) return found.error().within(path);
+  for (const std::string& cause : found->skipped) warnings.push_back(fmt::format("{}: skipped {}", path, cause));
+  std::vector<RequestCase> cases;
+  for (request::Request& request : found->requests) {
+    const std::string number = found->requests.size() > 1 ? fmt::format("-{}", cases.size() + 1) : "";
+    if (const std::string gap = request::what_is_not_understood(request); !gap.empty()) {
+      warnings.push_back(fmt::format("{}: {}", path, gap));
+    }
+    cases.push_back({.name = file_stem(path) + number, .request = std::move(request), .is_private = true});
+  }
+  return cases;
+}
+
+Result<RequestCase> load_request(const std::string& path) {
+  std::vector<std::string> warnings;
+  LOCKSTEP_ASSIGN(std::vector<RequestCase> cases, load_requests(path, warnings));
+  if (cases.size() == 1) return std::move(cases[0]);
+  return bad_input("{}: it holds {} requests; take one out with `lockstep convert --index N`", path, cases.size());
+}
+
+}  // namespace lockstep

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "oracles/case/program_case.hpp"
+#include "recompiler/request/request.hpp"
+
+namespace lockstep {
+
+class CaseDocument;
+
+// A request of any stage, from a case file, a .req file or a log.
+struct RequestCase {
+  std::string name;
+  std::string description;
+  request::Request request;
+  std::optional<FindingNote> finding;
+  bool is_private = false;
+};
+
+// Errors name the line and the cause.
+Result<RequestCase> read_request_case(const CaseDocument& document, std::string_view text);
+
+std::string to_toml(const RequestCase& test);
+
+// By its name, or else by its contents: it has a request's text and is no case file.
+bool is_request_file(const std::string& path);
+
+// Every request in a .req file or a log. All are private. `warnings` learns what was skipped or not understood.
+Result<std::vector<RequestCase>> load_requests(const std::string& path, std::vector<std::string>& warnings);
+
+// The same for a file that must hold only one.
+Result<RequestCase> load_request(const std::string& path);
+
+}  // namespace lockstep
