@@ -1,11 +1,12 @@
 #pragma once
 
 #include "fuzz/choices.hpp"
+#include "fuzz/programs/repertoire.hpp"
 #include "oracles/case/program_case.hpp"
 
 namespace lockstep::fuzz {
 
 // A program that ends, reads nothing undefined and stores all that it computes, with several input sets.
-ProgramCase generate_program(Choices& choices);
+ProgramCase generate_program(Choices& choices, const Repertoire& allowed = {});
 
 }  // namespace lockstep::fuzz

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "recompiler/target.hpp"
 
@@ -61,6 +63,8 @@ struct CompileOptions {
   Algorithms algorithms;
   Switches switches;
   Fault fault{};  // none
+  // The word index of an instruction to get wrong: its results are off by one, or if it has none it is left out.
+  std::optional<std::size_t> corrupt;
   OptLevel opt = OptLevel::None;
   spirv::OptimizerLog* optimizer_log = nullptr;  // if set, it learns which passes ran
   bool verify_ir = false;                        // after every pass

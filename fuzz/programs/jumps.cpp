@@ -105,6 +105,7 @@ void ControlFlow::add_call(rdna::Opcode opcode, unsigned length, Nesting nesting
 void ControlFlow::add_function(unsigned length, Nesting nesting) {
   Operand link = nth(place::return_addresses, std::size_t{2} * nesting.depth);
   const auto lane = [&](unsigned word) { return Source::integer(2 * nesting.depth + word); };
+  if (choices_.one_in(2)) registers_.checksum(link);
   const bool spills = choices_.one_in(3);
   if (spills) {
     for (const unsigned word : {0, 1}) code_.add(v_writelane_b32, place::spills, {nth(link, word), lane(word)});

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "fuzz/choices.hpp"
+#include "fuzz/programs/repertoire.hpp"
 #include "recompiler/rdna/instruction.hpp"
 #include "recompiler/shader.hpp"
 
@@ -109,6 +110,6 @@ struct Plan {
 
 // One in `odds` is not the usual mode, and one in `odds` of those has another rounding.
 FloatMode choose_float_mode(Choices& choices, std::uint32_t odds);
-Plan make_plan(Choices& choices);
+Plan make_plan(Choices& choices, const Repertoire& allowed);
 
 }  // namespace lockstep::fuzz

@@ -10,8 +10,8 @@
 
 namespace lockstep::fuzz {
 
-ProgramCase generate_program(Choices& choices) {
-  const Plan plan = make_plan(choices);
+ProgramCase generate_program(Choices& choices, const Repertoire& allowed) {
+  const Plan plan = make_plan(choices, allowed);
   Draft draft(choices, plan);
   add_prologue(draft);
   ControlFlow(draft).add_program();

@@ -100,6 +100,16 @@ void store_everything(Draft& draft) {
   add_stores(draft, place::wide_vectors, vector_words, scalar_words);
 }
 
+// Seeded words are seldom edges. The shift sets each thread against the values of another.
+void fill_work_with_inputs(const Shader& shader, InputSet& input) {
+  constexpr std::size_t work_region = 2;
+  constexpr std::size_t shift = 10;
+  const Words& inputs = input.contents.front().words;
+  Words words(shader.regions[work_region].size / 4);
+  for (std::size_t i = 0; i < words.size(); ++i) words[i] = inputs[(i + shift) % inputs.size()];
+  input.contents[work_region] = {.words = std::move(words)};
+}
+
 std::size_t find_instruction(const Words& code, std::size_t first, std::size_t end, rdna::Opcode opcode) {
   while (first < end) {
     const rdna::Instruction instruction = *rdna::decode(code, first);
@@ -142,7 +152,10 @@ Sweep generate_sweep(Choices& choices, rdna::Opcode opcode) {
   constexpr std::uint32_t edge_odds[] = {1, 2, 16};
   const std::uint64_t seed = choices.wide();
   for (unsigned set = 0; set < (is_scalar(row) ? 9 : 3); ++set) {
-    sweep.program.inputs.push_back(make_input_set(mix(seed + set), plan, edge_odds[set % std::size(edge_odds)]));
+    InputSet input = make_input_set(mix(seed + set), plan, edge_odds[set % std::size(edge_odds)]);
+    if (plan.work_region && is_named(row, "*atomic_* *load_format_*"))
+      fill_work_with_inputs(sweep.program.shader, input);
+    sweep.program.inputs.push_back(std::move(input));
   }
   return sweep;
 }

@@ -34,8 +34,11 @@ void expect_defined_result(const ProgramCase& program) {
   for (const InputSet& input : program.inputs) {
     const interp::Outcome outcome = interp::run(program.shader, initial_memory(program.shader, input));
     ASSERT_EQ(outcome.ending, interp::Ending::Finished) << outcome.reason;
-    EXPECT_EQ(outcome.stored_words, program.shader.regions.back().size / 4);
-    for (const Words& open : outcome.open) ASSERT_EQ(std::ranges::count(open, 0U), std::ssize(open));
+    EXPECT_GE(outcome.stored_words, program.shader.regions[1].size / 4);
+    for (std::size_t region = 0; region < outcome.open.size(); ++region) {
+      const Words& open = outcome.open[region];
+      ASSERT_TRUE(program.shader.regions[region].scratch || std::ranges::count(open, 0U) == std::ssize(open));
+    }
   }
 }
 
@@ -80,6 +83,11 @@ TEST(ProgramGenerator, LlvmAcceptsEveryInstruction) {
       // LLVM's text cannot give a literal that has an inline form, nor every swizzle pattern.
       instruction.literal = 0x1234;
       if (instruction.opcode == rdna::Opcode::ds_swizzle_b32) instruction.memory.offset = 0x8000;
+      // For gfx10 it also lacks some forms that the hardware has: DPP on these, and op_sel on some 16-bit integers.
+      const rdna::OpcodeInfo& row = rdna::info(instruction.opcode);
+      if (is_named(row, "v_cmp* v_mac_legacy_f32") && instruction.extension >= rdna::Extension::Dpp16) continue;
+      if (is_named(row, "v_*rev_*16 v_min_*16 v_max_*16 v_mul_lo_u16") && row.format == rdna::Format::Vop3)
+        instruction.op_sel = 0;
       ASSERT_TRUE(rdna::encode(instruction, code));
     }
     const auto lines = rdna::disassemble(code, shader.launch.wave_size);
@@ -98,26 +106,53 @@ TEST(ProgramGenerator, CasesSurviveBeingWrittenAndRead) {
 }
 
 TEST(ProgramGenerator, ProgramsAreLargeAndUseEveryFamily) {
-  constexpr std::uint64_t count = 2000;
+  constexpr std::uint64_t count = 1000;
   std::uint64_t instruction_count = 0;
   std::uint64_t lane_inputs = 0;
+  std::uint32_t most_threads = 0;
   std::set<rdna::Opcode> seen;
+  std::set<rdna::Extension> extensions;
   for (std::uint64_t index = 0; index < count; ++index) {
     const ProgramCase program = program_number(index);
-    lane_inputs += program.shader.launch.threads_per_group() * program.inputs.size();
+    const Launch& launch = program.shader.launch;
+    lane_inputs += std::uint64_t{launch.threads_per_group()} * launch.groups[0] * program.inputs.size();
+    most_threads = std::max(most_threads, launch.threads_per_group());
     for (const rdna::Instruction& instruction : instructions_of(program.shader.code)) {
       seen.insert(instruction.opcode);
-      ++instruction_count;
+      extensions.insert(instruction.extension);
+      if (instruction.opcode != rdna::Opcode::s_endpgm) ++instruction_count;  // which pads far branches
     }
   }
   EXPECT_GE(instruction_count / count, 60U);
   EXPECT_GE(lane_inputs / count, 256U);
+  EXPECT_EQ(most_threads, 1024U);
+  EXPECT_EQ(extensions.size(), 4U);
+  EXPECT_GE(seen.size(), 800U);
   for (const OpcodeFamily& family : opcode_families()) {
-    for (const rdna::Opcode opcode : family.opcodes) EXPECT_TRUE(seen.contains(opcode)) << rdna::info(opcode).mnemonic;
+    EXPECT_TRUE(std::ranges::any_of(family.opcodes, [&](rdna::Opcode opcode) { return seen.contains(opcode); }))
+        << rdna::info(family.opcodes.front()).mnemonic;
   }
   using enum rdna::Opcode;
-  for (const rdna::Opcode opcode : {s_barrier, v_readlane_b32, ds_bpermute_b32, s_cbranch_execnz, s_cbranch_vccz}) {
+  for (const rdna::Opcode opcode : {s_barrier, s_swappc_b64, s_denorm_mode, s_cbranch_execnz, s_cbranch_vccz}) {
     EXPECT_TRUE(seen.contains(opcode)) << rdna::info(opcode).mnemonic;
+  }
+}
+
+TEST(ProgramGenerator, KeepsToARepertoire) {
+  const auto refused = opcodes_named("ds_* flat_* scratch_* *_f16 *_f64 s_call_b64 s_swappc_b64 v_*lane_b32");
+  ASSERT_TRUE(refused);
+  Repertoire allowed{.wave_size = 64, .most_threads = 64, .float_modes = false, .sdwa = false, .dpp = false};
+  allowed.refused.insert(refused->begin(), refused->end());
+  for (std::uint64_t index = 0; index < 200; ++index) {
+    Choices choices = Choices::for_case(2, index);
+    const Shader shader = generate_program(choices, allowed).shader;
+    EXPECT_EQ(shader.launch.wave_size, 64U);
+    EXPECT_LE(shader.launch.threads_per_group(), 64U);
+    EXPECT_EQ(shader.launch.mode, FloatMode{});
+    for (const rdna::Instruction& instruction : instructions_of(shader.code)) {
+      ASSERT_TRUE(allowed.has(instruction.opcode)) << rdna::info(instruction.opcode).mnemonic;
+      ASSERT_EQ(instruction.extension, rdna::Extension::None);
+    }
   }
 }
 

@@ -14,6 +14,7 @@ Command opt_command();
 Command equiv_command(const std::string& program);
 Command compare_command();
 Command generate_command();
+Command opcodes_command();
 Command devices_command();
 Command doctor_command();
 

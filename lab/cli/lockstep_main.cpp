@@ -2,8 +2,8 @@
 
 int main(int argc, char** argv) {
   using namespace lockstep::cli;
-  return dispatch(
-      argc, argv,
-      {check_command(argc > 0 ? argv[0] : "lockstep"), rows_command(), compile_command(), opt_command(),
-       equiv_command(argc > 0 ? argv[0] : "lockstep"), compare_command(), generate_command(), devices_command(), doctor_command()});
+  return dispatch(argc, argv,
+                  {check_command(argc > 0 ? argv[0] : "lockstep"), rows_command(), compile_command(), opt_command(),
+                   equiv_command(argc > 0 ? argv[0] : "lockstep"), compare_command(), generate_command(),
+                   opcodes_command(), devices_command(), doctor_command()});
 }

@@ -105,6 +105,14 @@ Expr end_subvector_loop(Wave& wave, Operand saved) {
   return repeats;
 }
 
+// In a register, or as the way that a branch goes.
+bool has_result(const rdna::Instruction& instruction) {
+  const rdna::OpcodeInfo& row = rdna::info(instruction.opcode);
+  if ((row.effects & (rdna::WritesScc | rdna::WritesMask | rdna::Branches)) != 0) return true;
+  const bool returns_only_with_glc = row.mnemonic.find("_atomic_") != std::string_view::npos;
+  return row.result != rdna::OperandType::None && (!returns_only_with_glc || instruction.memory.glc);
+}
+
 class Translator {
  public:
   Translator(ir::Program& program, const Shader& shader, const CompileOptions& options)
@@ -155,7 +163,12 @@ class Translator {
   Status lower_block(const cfg::CodeGraph& graph, std::size_t index, ModeState mode) {
     const cfg::CodeBlock& block = graph.blocks[index];
     for (const auto& placed : block.instructions) {
+      const bool corrupts = options_.corrupt == placed.index;
+      if (corrupts && !has_result(placed.instruction)) continue;
+      wave_.corrupt_writes(corrupts);
       if (!lower_control(placed, mode)) lower_data(placed.instruction, mode);
+      wave_.corrupt_writes(false);
+      if (corrupts && rdna::info(placed.instruction.opcode).mnemonic.starts_with("s_cbranch")) taken_ = !taken_;
       if (const auto& reason = wave_.refusal()) {
         return unsupported("{} at offset {:#x}{}{}", rdna::info(placed.instruction.opcode).mnemonic, placed.index * 4,
                            reason->empty() ? "" : ": ", *reason);

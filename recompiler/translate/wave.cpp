@@ -85,6 +85,7 @@ Expr Wave::variable(unsigned number) {
 }
 
 void Wave::assign(unsigned number, Expr value) {
+  if (corrupts_) value = number == operand::scc ? !value : value + 1;
   if (!slots_[number].value.exists()) touched_.push_back(number);
   slots_[number] = {value, true};
   if (number == operand::exec_lo || number == operand::exec_hi) active_ = {};

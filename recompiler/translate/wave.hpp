@@ -50,6 +50,9 @@ class Wave {
   Expr mode() { return variable(mode_variable); }  // the MODE register
   void set_mode(Expr bits) { assign(mode_variable, bits); }
 
+  // While this is on, each write is off by one. A flipped bit would flip back when both halves are written in turn.
+  void corrupt_writes(bool on) { corrupts_ = on; }
+
   // Stores what the block wrote. Call it before the terminator.
   void end_block();
 
@@ -75,6 +78,7 @@ class Wave {
   std::array<Slot, operand_count> slots_;
   std::vector<unsigned> touched_;
   Expr active_;
+  bool corrupts_ = false;
   std::optional<std::string> refusal_;
 };
 
