@@ -48,7 +48,7 @@ std::vector<Statement> choose_statements(Choices& choices, const Repertoire& all
       {Statement::Call, 8, {s_call_b64, s_swappc_b64, s_setpc_b64, s_getpc_b64, v_writelane_b32, v_readlane_b32}},
       {Statement::ModeChange,
        allowed.float_modes ? 6U : 0,
-       {s_round_mode, s_denorm_mode, s_setreg_b32, s_setreg_imm32_b32}},
+       {s_round_mode, s_denorm_mode, s_setreg_b32, s_setreg_imm32_b32, v_mul_f16}},
   };
   std::vector<Statement> statements(16, Statement::Compute);
   for (const Row& row : rows) {
