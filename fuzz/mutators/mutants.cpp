@@ -24,8 +24,9 @@ RequestCase draw_seed(std::span<const RequestCase> seeds, bool generated, Choice
 }  // namespace
 
 request::Request generate_request(Choices& choices) {
-  const auto generate = choices.pick({generate_program, generate_program, generate_any_sweep, generate_any_sweep,
-                                      generate_cfg_program, generate_float_program});
+  const auto any_program = +[](Choices& source) { return generate_program(source); };
+  const auto generate = choices.pick(
+      {any_program, any_program, generate_any_sweep, generate_any_sweep, generate_cfg_program, generate_float_program});
   return to_request(generate(choices));
 }
 

@@ -57,7 +57,7 @@ Result<Reduced<ProgramCase>> reduce_program(const ProgramCase& program, const Pr
 Result<Reduced<Words>> reduce_code(const Words& code, const CodeCheck& check, const ReduceOptions& options = {});
 
 // A case of any kind, such as a pair's finding. The signature starts with the check of its finding note, if that is
-// not "execution".
+// about one algorithm and not about what a program compiles to.
 Result<Reduced<AnyCase>> reduce_case(const AnyCase& test, const CaseCheck& check, const ReduceOptions& options = {});
 
 }  // namespace lockstep::fuzz

@@ -32,7 +32,7 @@ std::string effects_text(const interp::TraceStep& step) {
 Result<std::string> trace_text(const ProgramCase& probe, std::string_view body, std::uint32_t thread,
                                const interp::Options& options) {
   const Shader& shader = probe.shader;
-  LOCKSTEP_ASSIGN(const std::size_t start, probe_body_start(shader.launch.wave_size));
+  const std::size_t start = probe_body_start();
   LOCKSTEP_ASSIGN(const Words code, rdna::assemble(body, shader.launch.wave_size));
   const interp::Trace trace = interp::trace(shader, initial_memory(shader, probe.inputs.front()), options,
                                             {.thread = thread, .first_word = start, .end_word = start + code.size()});

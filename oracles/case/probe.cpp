@@ -17,25 +17,27 @@ constexpr std::uint64_t page = 4096;
 constexpr std::uint64_t output_bytes_per_lane = 64;
 constexpr std::uint32_t output_fill = 0xeeeeeeee;
 
-constexpr std::string_view prologue = R"(
-  s_load_dwordx4 s[4:7], s[0:1], 0
-  v_lshlrev_b32 v1, 4, v0
-  v_lshlrev_b32 v2, 6, v0
-  s_waitcnt lgkmcnt(0)
-  global_load_dwordx4 v[4:7], v1, s[4:5]
-  .irp result, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25
-    v_mov_b32 v\result, 0
-  .endr
-  s_waitcnt vmcnt(0)
-)";
+// Words, so that a probe can be made without an assembler. They are the same for both wave sizes.
+Words prologue() {
+  Words code{
+      0xf4080100, 0xfa000000,  // s_load_dwordx4 s[4:7], s[0:1], 0
+      0x34020084,              // v_lshlrev_b32 v1, 4, v0
+      0x34040086,              // v_lshlrev_b32 v2, 6, v0
+      0xbf8cc07f,              // s_waitcnt lgkmcnt(0)
+      0xdc388000, 0x04040001,  // global_load_dwordx4 v[4:7], v1, s[4:5]
+  };
+  for (std::uint32_t result = 10; result <= 25; ++result) code.push_back(0x7e000280 | result << 17);  // v_mov_b32 vN, 0
+  code.push_back(0xbf8c3f70);  // s_waitcnt vmcnt(0)
+  return code;
+}
 
-constexpr std::string_view epilogue = R"(
-  global_store_dwordx4 v2, v[10:13], s[6:7]
-  global_store_dwordx4 v2, v[14:17], s[6:7] offset:16
-  global_store_dwordx4 v2, v[18:21], s[6:7] offset:32
-  global_store_dwordx4 v2, v[22:25], s[6:7] offset:48
-  s_endpgm
-)";
+constexpr std::uint32_t epilogue[] = {
+    0xdc788000, 0x00060a02,  // global_store_dwordx4 v2, v[10:13], s[6:7]
+    0xdc788010, 0x00060e02,  // global_store_dwordx4 v2, v[14:17], s[6:7] offset:16
+    0xdc788020, 0x00061202,  // global_store_dwordx4 v2, v[18:21], s[6:7] offset:32
+    0xdc788030, 0x00061602,  // global_store_dwordx4 v2, v[22:25], s[6:7] offset:48
+    0xbf810000,              // s_endpgm
+};
 
 // Python's integer syntax, which is what rows files are written in.
 std::optional<std::uint32_t> parse_word(std::string_view token) {
@@ -114,17 +116,20 @@ Result<std::vector<Row>> parse_rows(std::string_view text) {
 }
 
 Result<ProgramCase> probe_from_rows(std::string_view body, std::span<const Row> rows, const RowSettings& settings) {
+  LOCKSTEP_ASSIGN(const Words code, rdna::assemble(body, settings.wave_size));
+  return probe_from_body(code, rows, settings);
+}
+
+Result<ProgramCase> probe_from_body(const Words& body, std::span<const Row> rows, const RowSettings& settings) {
   if (rows.empty() || rows.size() > limits::workgroup_threads) {
     return bad_input("{} rows; a probe takes 1 to {}", rows.size(), limits::workgroup_threads);
   }
   rdna::Kernel kernel;
   kernel.name = "probe";
   kernel.code_address = code_base;
-  // Each part is assembled alone, so that nothing in the body can swallow or redefine the wrapper.
-  for (const std::string_view part : {prologue, body, epilogue}) {
-    LOCKSTEP_ASSIGN(const Words code, rdna::assemble(part, settings.wave_size));
-    kernel.code.insert(kernel.code.end(), code.begin(), code.end());
-  }
+  kernel.code = prologue();
+  kernel.code.insert(kernel.code.end(), body.begin(), body.end());
+  kernel.code.insert(kernel.code.end(), std::begin(epilogue), std::end(epilogue));
   kernel.user_data = {rdna::UserData::Arguments};
   kernel.launch.user_sgprs.resize(2);
   kernel.launch.group_id[0] = true;
@@ -140,10 +145,7 @@ Result<ProgramCase> probe_from_rows(std::string_view body, std::span<const Row> 
   return launch_probe(kernel, threads, input);
 }
 
-Result<std::size_t> probe_body_start(std::uint32_t wave_size) {
-  LOCKSTEP_ASSIGN(const Words code, rdna::assemble(prologue, wave_size));
-  return code.size();
-}
+std::size_t probe_body_start() { return prologue().size(); }
 
 Result<ProgramCase> probe_from_code_object(std::span<const std::uint8_t> elf, std::uint32_t threads,
                                            const Bytes& input) {

@@ -30,9 +30,11 @@ Result<std::vector<Row>> parse_rows(std::string_view text);
 // Wraps assembly text so that each lane has its row in v4 to v7 and stores v10 to v25. Rows are padded with zeros to
 // whole waves; at most 1024 fit. Assembly errors carry the body's own line numbers.
 Result<ProgramCase> probe_from_rows(std::string_view body, std::span<const Row> rows, const RowSettings& settings);
+// The same for a body that is machine code already.
+Result<ProgramCase> probe_from_body(const Words& body, std::span<const Row> rows, const RowSettings& settings);
 
 // The word of that probe's code at which the body starts.
-Result<std::size_t> probe_body_start(std::uint32_t wave_size);
+std::size_t probe_body_start();
 
 // Launches kernel probe(in, out) of an AMDGPU code object, hand-written or compiled by clang.
 Result<ProgramCase> probe_from_code_object(std::span<const std::uint8_t> elf, std::uint32_t threads,

@@ -48,9 +48,9 @@ class Code {
 
 class Scheduler {
  public:
-  explicit Scheduler(Dispatch& dispatch, Tracer* tracer = nullptr)
+  explicit Scheduler(Dispatch& dispatch, Observer* observer = nullptr)
       : dispatch_(dispatch),
-        tracer_(tracer),
+        observer_(observer),
         launch_(dispatch.shader.launch),
         code_(dispatch.shader.code),
         waves_(launch_.waves_per_group()),
@@ -62,7 +62,7 @@ class Scheduler {
     const bool raced = dispatch_.lds.answered_a_racing_read() ||
                        std::ranges::any_of(dispatch_.regions, &TrackedMemory::answered_a_racing_read);
     if (!raced || stop.ending == Ending::OutOfFuel) return stop;
-    if (tracer_ != nullptr) tracer_->take();
+    if (observer_ != nullptr) observer_->restart();
     return run_grid();
   }
 
@@ -101,14 +101,14 @@ class Scheduler {
       for (Wave& wave : waves_) {
         if (wave.state == Wave::State::Ended) continue;
         ++clock.turn;
-        tracer_ != nullptr ? run_turn<true>(wave) : run_turn<false>(wave);
+        observer_ != nullptr ? run_turn<true>(wave) : run_turn<false>(wave);
         waiting |= wave.state == Wave::State::AtBarrier;
       }
     }
     progress.most_control_steps = std::max(progress.most_control_steps, progress.control_steps);
   }
 
-  template <bool Traced>
+  template <bool Observed>
   void run_turn(Wave& wave) {
     wave.state = Wave::State::Running;
     while (wave.state == Wave::State::Running) {
@@ -120,8 +120,8 @@ class Scheduler {
       dispatch_.progress.work += work_per_instruction;
       if (dispatch_.progress.work > work_limit_) throw Stop{Ending::OutOfFuel, "the dispatch as a whole is too long"};
       wave.next += step_->words;
-      if constexpr (Traced) {
-        tracer_->execute(dispatch_, wave, *step_);
+      if constexpr (Observed) {
+        observer_->execute(dispatch_, wave, *step_);
       } else {
         step_->semantics->handler(dispatch_, wave, *step_);
       }
@@ -129,7 +129,7 @@ class Scheduler {
   }
 
   Dispatch& dispatch_;
-  Tracer* tracer_;
+  Observer* observer_;
   const Launch& launch_;
   Code code_;
   std::vector<Wave> waves_;
@@ -157,10 +157,14 @@ Outcome run(const Shader& shader, Memory memory, const Options& options) {
   return outcome;
 }
 
-Trace trace(const Shader& shader, const Memory& memory, const Options& options, const TraceOptions& wanted) {
+void observe(const Shader& shader, const Memory& memory, const Options& options, Observer& observer) {
   Dispatch dispatch(shader, memory, options);
+  Scheduler(dispatch, &observer).run();
+}
+
+Trace trace(const Shader& shader, const Memory& memory, const Options& options, const TraceOptions& wanted) {
   Tracer tracer(wanted);
-  Scheduler(dispatch, &tracer).run();
+  observe(shader, memory, options, tracer);
   return tracer.take();
 }
 

@@ -2,19 +2,19 @@
 
 #include <utility>
 
-#include "oracles/interpreter/semantics.hpp"
+#include "oracles/interpreter/observer.hpp"
 #include "oracles/interpreter/trace.hpp"
 
 namespace lockstep::interp {
 
-// Stands between the scheduler and the handlers, and compares the registers before and after each instruction.
-class Tracer {
+// Compares the registers before and after each instruction.
+class Tracer final : public Observer {
  public:
   explicit Tracer(const TraceOptions& wanted) : wanted_(wanted) {}
 
-  void execute(Dispatch& dispatch, Wave& wave, const Step& step);
-  // Also starts afresh, for a grid that runs again.
-  Trace take() { return std::exchange(trace_, {}); }
+  void execute(Dispatch& dispatch, Wave& wave, const Step& step) override;
+  void restart() override { trace_ = {}; }
+  Trace take() { return std::move(trace_); }
 
  private:
   TraceOptions wanted_;

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "fuzz/reduce/registers.hpp"
+#include "oracles/interpreter/interpreter.hpp"
+
+namespace lockstep::fuzz::shrink {
+
+// What one register starts with.
+struct Column {
+  Operand name = 0;
+  Words values;           // one for each thread
+  bool constant = false;  // a scalar that the prologue sets from a literal, the first value
+
+  bool operator==(const Column&) const = default;
+};
+
+// The standard prologue and epilogue. One loads registers from a table and the other stores registers to a table;
+// neither computes anything but a thread's place in them.
+struct Frame {
+  std::vector<Column> inputs;
+  std::vector<Operand> outputs;
+
+  bool operator==(const Frame&) const = default;
+};
+
+// A program under reduction.
+struct Candidate {
+  ProgramCase base;  // without code, and without the frame's regions
+  Listing body;
+  std::optional<Frame> frame;  // with one, there is one input set, and one group of threads along x
+
+  [[nodiscard]] Launch& launch() { return base.shader.launch; }
+  [[nodiscard]] const Launch& launch() const { return base.shader.launch; }
+};
+
+struct Built {
+  ProgramCase program;
+  std::size_t body_start = 0;  // in words
+};
+
+// Nothing, if it is not a valid shader or leaves the frame no registers.
+std::optional<Built> build(const Candidate& candidate);
+
+// A moment of the run on the first input set.
+struct Moment {
+  std::size_t line = 0;
+  std::uint64_t group = 0;
+  std::uint64_t visit = 0;  // of each wave to the line; its last, if it makes fewer
+};
+
+// The lines from the moment's up to `end`, framed: every register that they touch starts as the interpreter saw it at
+// that moment, and every one that they write and leave defined is stored. Waves that never get there are left out.
+std::optional<Candidate> cut(const Candidate& candidate, const Moment& from, std::size_t end,
+                             const interp::Options& options);
+
+// Makes these registers start as they are when `source` first reaches `line`. Both candidates have a frame.
+bool take_values(Candidate& candidate, const Registers& registers, const Candidate& source, std::size_t line,
+                 const interp::Options& options);
+
+// The frame with no body, storing all that it loads. If this fails, the body is not to blame.
+Candidate bare_frame(Candidate candidate);
+
+// Keeps the threads from `first` to `end`.
+void keep_threads(Candidate& candidate, std::size_t first, std::size_t end);
+
+}  // namespace lockstep::fuzz::shrink

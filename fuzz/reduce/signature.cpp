@@ -1,0 +1,125 @@
+#include "fuzz/reduce/signature.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+#include <sstream>
+
+#include "fuzz/reduce/code_steps.hpp"
+
+namespace lockstep::fuzz::shrink {
+namespace {
+
+using enum rdna::Opcode;
+using Names = std::set<std::string>;
+
+constexpr std::size_t most_names = 8;
+constexpr std::size_t most_diagnostic_words = 12;
+constexpr std::size_t longest_word = 24;
+
+// Failures whose explanation quotes a validator, a host or the subject.
+constexpr std::string_view diagnosed[] = {"invalid-module", "rejected-module", "undefined-behaviour", "compile-error",
+                                          "refused"};
+
+// Spellings of one operation, which a recompiler translates in one place.
+constexpr std::pair<std::string_view, std::string_view> spellings[] = {
+    {"_mac_", "_mad_"},   {"_madak_", "_mad_"},   {"_madmk_", "_mad_"},   {"_fmac_", "_fma_"},   {"_fmaak_", "_fma_"},
+    {"_fmamk_", "_fma_"}, {"_subrev_", "_sub_"},  {"_legacy_", "_"},      {"_min3_", "_min_"},   {"_max3_", "_min_"},
+    {"_med3_", "_min_"},  {"_max_", "_min_"},     {"_min_", "_min/max_"}, {"dwordx16", "dword"}, {"dwordx2", "dword"},
+    {"dwordx3", "dword"}, {"dwordx4", "dword"},   {"dwordx8", "dword"},   {"_xyzw", "_x"},       {"_xyz", "_x"},
+    {"_xy", "_x"},        {"tbuffer_", "buffer_"}};
+
+std::string operation_of(const rdna::OpcodeInfo& row) {
+  std::string name{row.mnemonic};
+  if (name.starts_with("v_cmpx_")) return "v_cmpx";
+  const bool compares = name.starts_with("v_cmp_") || name.starts_with("s_cmp_") || name.starts_with("s_cmpk_");
+  if (compares && name.find("class") == std::string::npos) return name.substr(0, 5) + name.substr(name.rfind('_'));
+  if (name.find("_saveexec_") != std::string::npos || name.find("_wrexec_") != std::string::npos) return "s_saveexec";
+  for (const auto& [from, to] : spellings) {
+    if (const auto at = name.find(from); at != std::string::npos) name.replace(at, from.size(), to);
+  }
+  return name;
+}
+
+Names modifiers_of(const rdna::Instruction& in) {
+  // An extension is the point, whichever of its fields shows that.
+  if (in.extension != rdna::Extension::None) return {in.extension == rdna::Extension::Sdwa ? "sdwa" : "dpp"};
+  Names names;
+  if (in.clamp) names.insert("clamp");
+  if (in.omod != 0) names.insert("omod");
+  if (in.abs != 0 || in.neg != 0 || in.neg_hi != 0) names.insert("neg/abs");
+  if (in.op_sel != 0) names.insert("op_sel");
+  if (in.memory.idxen) names.insert("idxen");
+  return names;
+}
+
+struct Essence {
+  Names operations;
+  Names plain_operations;
+  Names flow;
+  Names modifiers;
+
+  void add(const Line& line, std::size_t at) {
+    if (!line.instruction) {
+      operations.insert("data");
+    } else if (line.repeats > 1) {
+      flow.insert("padding");
+    } else if (line.is(s_call_b64) || line.is(s_swappc_b64) || line.is(s_setpc_b64) || line.is(s_getpc_b64)) {
+      flow.insert("call");
+    } else if (line.branches()) {
+      flow.insert(line.target && *line.target <= at ? "loop" : "branch");
+    } else if (!line.is(s_waitcnt) && !line.is(s_nop) && !line.is(s_endpgm)) {
+      const rdna::Opcode opcode = line.instruction->opcode;
+      (is_plain(opcode) ? plain_operations : operations).insert(operation_of(rdna::info(opcode)));
+      modifiers.merge(modifiers_of(*line.instruction));
+    }
+  }
+};
+
+// The words of the first line after the check's own preamble, without any that could be a number, an id or a path.
+std::string diagnostic_of(const std::string& explanation) {
+  std::string line = explanation.substr(0, explanation.find('\n'));
+  if (const auto colon = line.find(": "); colon != std::string::npos) line.erase(0, colon + 2);
+  std::istringstream words{line};
+  std::string text;
+  std::size_t count = 0;
+  for (std::string word; count < most_diagnostic_words && words >> word;) {
+    word.erase(word.find_last_not_of(".,:;") + 1);
+    const auto is_letter = [](unsigned char letter) { return std::isalpha(letter) != 0; };
+    if (word.empty() || word.size() > longest_word || !std::ranges::all_of(word, is_letter)) continue;
+    text += " " + word;
+    ++count;
+  }
+  return text;
+}
+
+std::string joined(const Names& names) {
+  std::string text;
+  std::size_t count = 0;
+  for (const std::string& name : names) {
+    if (++count > most_names) return text + " ...";
+    text += " " + name;
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string signature_of(const Verdict& verdict, const Listing& body) {
+  // Two algorithms that differ do so on all sorts of code.
+  if (verdict.signature.starts_with("different-")) return verdict.signature;
+  Essence essence;
+  for (std::size_t at = 0; at < body.size(); ++at) essence.add(body[at], at);
+  if (essence.flow.contains("loop")) essence.flow.erase("branch");
+  if (essence.operations.empty() && essence.flow.empty()) essence.operations = essence.plain_operations;
+
+  std::string text = joined(essence.operations) + joined(essence.modifiers) + joined(essence.flow);
+  // One operation says more than a diagnostic does; several vary from one finding of a fault to the next.
+  const bool one_operation = essence.operations.size() == 1 && essence.flow.empty();
+  if (!one_operation && std::ranges::find(diagnosed, verdict.signature) != std::end(diagnosed)) {
+    text = diagnostic_of(verdict.explanation);
+  }
+  return text.empty() ? verdict.signature : verdict.signature + ":" + text;
+}
+
+}  // namespace lockstep::fuzz::shrink

@@ -1,0 +1,180 @@
+#include "fuzz/reduce/reduce.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "fuzz/pairs/pair.hpp"
+#include "fuzz/program_generator.hpp"
+#include "fuzz/programs/code_writer.hpp"
+#include "fuzz/reduce/listing.hpp"
+#include "fuzz/sweeps/sweep.hpp"
+#include "oracles/case/probe.hpp"
+#include "oracles/checks/execution.hpp"
+#include "oracles/machine/machine.hpp"
+#include "recompiler/faults.hpp"
+
+namespace lockstep::fuzz {
+namespace {
+
+using enum rdna::Opcode;
+using testing::HasSubstr;
+
+ProgramCase generated(std::uint64_t number) {
+  Choices choices = Choices::for_case(1, number);
+  return generate_program(choices);
+}
+
+bool contains(const Words& code, rdna::Opcode opcode) {
+  return std::ranges::any_of(shrink::list_code(code), [&](const shrink::Line& line) { return line.is(opcode); });
+}
+
+ProgramCase generated_with(rdna::Opcode opcode) { return numbered_sweep(opcode, 1, 0).program; }
+
+Verdict wrong_if(bool condition) { return condition ? Verdict::mismatch("wrong-result", "") : Verdict::agree(); }
+
+// Inputs on which a fused v_mad_f32 gives another result, behind other work and under modifiers.
+ProgramCase buried_mad(std::string_view mad) {
+  const std::vector<Row> rows{{1, 2, 3, 4}, {0x3f800001, 0x3f800001, 0x3f800002, 7}, {5, 6, 7, 8}};
+  return *probe_from_rows(fmt::format(R"(
+      v_xor_b32 v30, v4, v7
+      v_xor_b32 v30, v30, v7
+      v_xor_b32 v31, 0x80000000, v6
+      s_mov_b32 s20, 3
+    again:
+      {}
+      v_add_nc_u32 v10, v10, v31
+      s_sub_u32 s20, s20, 1
+      s_cmp_lg_u32 s20, 0
+      s_cbranch_scc1 again
+      v_mul_lo_u32 v11, v10, v7)",
+                                      mad),
+                          rows, {});
+}
+
+class ReduceProgram : public testing::Test {
+ protected:
+  std::unique_ptr<Host> host_ = *machine::open_machine({});
+  std::unique_ptr<Subject> faulty_ = *open_subject("fault:mad-fused");
+  ProgramCheck check_ = execution_check(*faulty_, *host_);
+};
+
+TEST_F(ReduceProgram, EndsInARowProbeOfOneInstruction) {
+  const auto reduced = reduce_program(buried_mad("v_mad_f32 v31, v30, v5, -v6"), check_);
+  ASSERT_TRUE(reduced) << reduced.error().message;
+  EXPECT_EQ(reduced->signature, "wrong-result: v_mad_f32");
+  EXPECT_EQ(reduced->instructions, 1);
+  EXPECT_TRUE(reduced->finished);
+  EXPECT_TRUE(check_(reduced->test).is_mismatch());
+  EXPECT_TRUE(check_execution(reduced->test, *host_).agrees());
+
+  const Words& code = reduced->test.shader.code;
+  const auto body = std::span{code}.subspan(probe_body_start(), 2);
+  EXPECT_EQ(probe_from_body({body.begin(), body.end()}, std::vector<Row>(1), {})->shader, reduced->test.shader);
+}
+
+TEST_F(ReduceProgram, SignatureSurvivesSpellingAndAnotherReduction) {
+  const auto reduced = reduce_program(buried_mad("v_mac_f32 v31, v30, v5"), check_);
+  ASSERT_TRUE(reduced) << reduced.error().message;
+  EXPECT_EQ(reduced->signature, "wrong-result: v_mad_f32");
+  EXPECT_EQ(reduce_program(reduced->test, check_)->signature, reduced->signature);
+  EXPECT_EQ(reduce_program(buried_mad("v_mac_f32 v31, v30, v5"), check_, {.isolation = std::nullopt})->test,
+            reduced->test);
+}
+
+TEST_F(ReduceProgram, RefusesACaseThatPasses) {
+  const auto reduced = reduce_program(buried_mad("v_fma_f32 v31, v30, v5, -v6"), check_);
+  ASSERT_FALSE(reduced);
+  EXPECT_THAT(reduced.error().message, HasSubstr("does not fail"));
+}
+
+TEST_F(ReduceProgram, KeepsToItsBudget) {
+  const auto reduced = reduce_program(buried_mad("v_mad_f32 v31, v30, v5, -v6"), check_, {.checks = 3});
+  ASSERT_TRUE(reduced);
+  EXPECT_LE(reduced->checks, 3);
+  EXPECT_FALSE(reduced->finished);
+  EXPECT_TRUE(check_(reduced->test).is_mismatch());
+}
+
+TEST_F(ReduceProgram, SurvivesACrashAndKeepsTheCaseDefined) {
+  const auto reduced = reduce_program(generated_with(s_swappc_b64), [](const ProgramCase& program) {
+    if (contains(program.shader.code, s_swappc_b64)) std::_Exit(3);
+    return Verdict::agree();
+  });
+  ASSERT_TRUE(reduced);
+  EXPECT_EQ(reduced->signature, "crash: call");
+  EXPECT_LE(reduced->instructions, 5);
+  EXPECT_EQ(run_truth(reduced->test).outcomes.at(0).ending, interp::Ending::Finished);
+}
+
+TEST_F(ReduceProgram, CountsEverythingWhenTheFrameIsToBlame) {
+  const auto reduced = reduce_program(
+      generated(0), [](const ProgramCase& program) { return wrong_if(contains(program.shader.code, s_endpgm)); });
+  ASSERT_TRUE(reduced);
+  EXPECT_EQ(reduced->test.shader.code, Words{0xbf810000});
+  EXPECT_EQ(reduced->instructions, 1);
+}
+
+TEST_F(ReduceProgram, LeavesCodeAloneThatOnlyMissesItsExpectations) {
+  ProgramCase program = buried_mad("v_nop");
+  program.inputs[0].expected = {{.region = probe_output_region, .words = {0x12345678}}};
+  const auto reduced = reduce_program(program, check_);
+  ASSERT_TRUE(reduced);
+  EXPECT_EQ(reduced->test, program);
+}
+
+TEST(Listing, AssemblesGeneratedProgramsToTheSameWords) {
+  for (std::uint64_t number = 0; number < 200; ++number) {
+    const Words code = generated(number).shader.code;
+    EXPECT_EQ(assemble(shrink::list_code(code)), code) << number;
+  }
+}
+
+TEST(Listing, BranchesAndAddressesFollowARemoval) {
+  const auto code_with = [](unsigned fillers) {
+    CodeWriter code;
+    const std::size_t address = code.address_ahead(8);
+    const std::size_t branch = code.branch_ahead(s_cbranch_scc0);
+    for (unsigned i = 0; i < fillers; ++i) code.add(s_mov_b32, 1, {Source::literal(i)});
+    code.land(branch);
+    code.branch_back(s_cbranch_scc1, 0);
+    code.land_address(address);
+    code.add(s_endpgm);
+    return code.take();
+  };
+  EXPECT_EQ(assemble(without(shrink::list_code(code_with(3)), 5, 7)), code_with(1));
+}
+
+TEST(ReduceCode, KeepsOnlyWhatThePredicateNeeds) {
+  const auto reduced = reduce_code(generated_with(v_bfe_i32).shader.code,
+                                   [](const Words& code) { return wrong_if(contains(code, v_bfe_i32)); });
+  ASSERT_TRUE(reduced);
+  EXPECT_EQ(reduced->instructions, 1);
+  EXPECT_EQ(reduced->signature, "wrong-result: v_bfe_i32");
+}
+
+TEST(ReduceCase, ShrinksTheFindingsOfPairs) {
+  const std::unique_ptr<Host> host = *machine::open_machine({});
+  for (const auto& [name, fault, most] : {std::tuple{"dominators", Fault::DominatorsNoLastPass, 8},
+                                          std::tuple{"replace-all-uses", Fault::UsesWrongOrder, 8},
+                                          std::tuple{"constant-removal", Fault::ConstantsOneRound, 400}}) {
+    const Pair& pair = **find_pair(name);
+    const PairBench bench{*host, {.target = host->target(), .fault = fault}};
+    std::optional<AnyCase> test;
+    for (std::uint64_t number = 0;; ++number) {
+      Choices choices = Choices::for_case(1, number);
+      if (check_generated(pair, choices, bench, test).verdict.is_mismatch()) break;
+    }
+    const auto reduced =
+        reduce_case(*test, [&](const AnyCase& each) { return pair.check(each, bench).verdict; }, {.checks = 200});
+    ASSERT_TRUE(reduced) << name;
+    EXPECT_LE(reduced->instructions, most) << name;
+    EXPECT_LT(case_text(reduced->test).size(), case_text(*test).size()) << name;
+    EXPECT_TRUE(pair.check(reduced->test, bench).verdict.is_mismatch()) << name;
+  }
+}
+
+}  // namespace
+}  // namespace lockstep::fuzz
