@@ -14,7 +14,7 @@ Result<Verdict> run_compile(const CompileJob& job) {
   options.opt = job.opt == "full" ? OptLevel::Full : job.opt == "default" ? OptLevel::Default : OptLevel::None;
   LOCKSTEP_TRY(fuzz::apply_pair_settings(job.pairs, options));
   LOCKSTEP_ASSIGN(const Target target, find_target(job.target));
-  LOCKSTEP_ASSIGN(const auto subject, open_subject(job.subject, options));
+  LOCKSTEP_ASSIGN(const auto subject, open_subject(job.subject, options, Work::Unmetered));
   LOCKSTEP_ASSIGN(const ProgramCase program, load_program_case(job.input));
 
   const auto compiled = subject->compile(program.shader, target);

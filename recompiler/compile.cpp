@@ -1,6 +1,7 @@
 #include "recompiler/compile.hpp"
 
 #include <new>
+#include <optional>
 #include <utility>
 
 #include "recompiler/faults.hpp"
@@ -10,6 +11,7 @@
 #include "recompiler/spirv/emit.hpp"
 #include "recompiler/spirv/specialize.hpp"
 #include "recompiler/spirv/tools.hpp"
+#include "recompiler/support/work_meter.hpp"
 #include "recompiler/translate/translate.hpp"
 
 namespace lockstep {
@@ -42,14 +44,44 @@ constexpr Step ir_steps[] = {
     {"merge_blocks", passes::merge_blocks},
 };
 
+// Generous sizes for what the translator makes.
+constexpr std::uint64_t values_for_each_word = 20;
+constexpr std::uint64_t values_of_helpers = 5000;
+
+constexpr std::string_view runaway_prefix = "runaway: ";
+
+// Blocks, values and operands, and the ids that are no longer in use.
+std::uint64_t size_of(const ir::Function& function) {
+  std::uint64_t size = function.blocks().size() + function.value_bound();
+  for (const ir::Block* block : function.blocks()) {
+    for (const ir::Value* value : block->values) size += value->operands().size();
+  }
+  return size;
+}
+
+void begin_stage(const char* name, std::uint64_t items) {
+  if (WorkMeter* const meter = WorkMeter::running()) meter->begin_stage(name, items);
+}
+
+void begin_stage(const char* name, const ir::Program& program) {
+  WorkMeter* const meter = WorkMeter::running();
+  if (meter == nullptr) return;
+  const WorkMeter unbounded;  // takes the steps of measuring
+  std::uint64_t size = size_of(program.main);
+  for (const auto& helper : program.helpers) size += size_of(*helper);
+  meter->begin_stage(name, size);
+}
+
 Status verify_after(const char* step, const ir::Program& program, const CompileOptions& options) {
   if (!options.verify_ir) return {};
+  begin_stage("verify", program);
   const Status status = ir::verify(program);
   return status ? status : status.error().within(fmt::format("after {}", step));
 }
 
 Result<spirv::Module> through_pass_list(Words words, OptLevel level, const CompileOptions& options) {
   LOCKSTEP_ASSIGN(words, spirv::optimize(std::move(words), level, options.switches, options.optimizer_log));
+  begin_stage("the SPIR-V passes", words.size());
   auto module = spirv::Module::parse(words);
   if (!module) return internal_error("the emitted module is malformed: {}", module.error().message);
   return module;
@@ -72,8 +104,10 @@ Result<Words> after_spirv_passes(Words words, std::span<const spirv::SpecConstan
 
 // The IR is gone by the time that the module is parsed, which keeps the peak of memory down.
 Result<CompiledShader> through_ir(const Shader& shader, const CompileOptions& options) {
+  begin_stage("translate", values_for_each_word * shader.code.size() + values_of_helpers);
   LOCKSTEP_ASSIGN(ir::Program program, translate::translate(shader, options));
   LOCKSTEP_TRY(run_ir_passes(program, shader.launch.wave_size, options));
+  begin_stage("emit", program);
   return spirv::emit(program, shader, options);
 }
 
@@ -91,6 +125,7 @@ Status run_ir_passes(ir::Program& program, std::uint32_t wave_size, const Compil
   const passes::Context context{program, wave_size, options.algorithms, options.fault};
   LOCKSTEP_TRY(verify_after("translate", program, options));
   for (const Step& step : ir_steps) {
+    begin_stage(step.name, program);
     if (step.scope == Scope::MainAndHelpers) {
       for (const auto& helper : program.helpers) step.pass(*helper, context);
     }
@@ -104,12 +139,18 @@ Status run_ir_passes(ir::Program& program, std::uint32_t wave_size, const Compil
 }
 
 Result<CompiledShader> compile(const Shader& shader, const CompileOptions& options) {
+  std::optional<WorkMeter> meter;
+  if (options.bounds_work) meter.emplace();
   try {
     return run_stages(shader, options);
+  } catch (const WorkMeter::Exceeded& work) {
+    return internal_error("{}{} took over {} steps on an input of size {}", runaway_prefix, work.stage, work.steps, work.items);
   } catch (const std::bad_alloc&) {
     if (options.fault == Fault::OutOfMemorySwallowed) return CompiledShader{};
     return Error{ErrorKind::OutOfMemory, "out of memory"};  // short enough for a string to hold without allocating
   }
 }
+
+bool is_runaway(const Error& error) { return error.message.starts_with(runaway_prefix); }
 
 }  // namespace lockstep

@@ -29,6 +29,9 @@ struct CompiledShader {
 // Recompiles RDNA code to SPIR-V. The module is not validated here; see spirv/tools.hpp.
 Result<CompiledShader> compile(const Shader& shader, const CompileOptions& options);
 
+// Whether CompileOptions::bounds_work caused this error.
+bool is_runaway(const Error& error);
+
 // The middle of compile(): takes the translator's IR to the form that the emitter needs.
 Status run_ir_passes(ir::Program& program, std::uint32_t wave_size, const CompileOptions& options);
 

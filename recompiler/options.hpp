@@ -68,6 +68,7 @@ struct CompileOptions {
   OptLevel opt = OptLevel::None;
   spirv::OptimizerLog* optimizer_log = nullptr;  // if set, it learns which passes ran
   bool verify_ir = false;                        // after every pass
+  bool bounds_work = false;  // a stage that works far more than its input is large ends the compile; see is_runaway()
 };
 
 }  // namespace lockstep

@@ -12,18 +12,6 @@ namespace {
 // A driver may spend the whole time limit on compiling a module larger than this.
 constexpr std::size_t quickly_compiled_words = 100'000;
 
-Verdict refusal(const Shader& shader, const Error& error) {
-  switch (error.kind) {
-    case ErrorKind::Unsupported: return Verdict::unsupported("the subject does not implement " + error.message);
-    case ErrorKind::Environment: return Verdict::inconclusive(error.message);
-    case ErrorKind::OutOfMemory: return Verdict::mismatch("out-of-memory", "the subject ran out of memory");
-    case ErrorKind::BadInput:
-      if (!check_well_formed(shader.code)) return Verdict::unsupported("the subject refuses it: " + error.message);
-      return Verdict::mismatch("refused", "the subject refuses a well-formed program: " + error.message);
-    default: return Verdict::mismatch("compile-error", "the subject failed: " + error.message);
-  }
-}
-
 Verdict unfinished(const RunResult& run, const CompiledShader& compiled, const Host& host) {
   const std::string reason = host.name() + ": " + run.reason;
   switch (run.status) {
@@ -56,6 +44,19 @@ void read_back(const spirv::Buffers& buffers, const CompiledShader& compiled, Me
 
 }  // namespace
 
+Verdict verdict_of_refusal(const Shader& shader, const Error& error) {
+  if (is_runaway(error)) return Verdict::mismatch("compile-work", error.message);
+  switch (error.kind) {
+    case ErrorKind::Unsupported: return Verdict::unsupported("the subject does not implement " + error.message);
+    case ErrorKind::Environment: return Verdict::inconclusive(error.message);
+    case ErrorKind::OutOfMemory: return Verdict::mismatch("out-of-memory", "the subject ran out of memory");
+    case ErrorKind::BadInput:
+      if (!check_well_formed(shader.code)) return Verdict::unsupported("the subject refuses it: " + error.message);
+      return Verdict::mismatch("refused", "the subject refuses a well-formed program: " + error.message);
+    default: return Verdict::mismatch("compile-error", "the subject failed: " + error.message);
+  }
+}
+
 spirv::Buffers place_regions(const Memory& memory, const CompiledShader& compiled) {
   spirv::Buffers buffers;
   for (const std::uint64_t size : compiled.buffer_sizes) buffers.emplace_back(size);
@@ -75,7 +76,7 @@ std::optional<Verdict> invalidity(const Words& module) {
 Execution compile_and_execute(const Shader& shader, std::vector<Memory> inputs, std::uint64_t control_steps,
                               Subject& subject, Host& host, const ExecutionOptions& options) {
   auto compiled = subject.compile(shader, options.target.value_or(host.target()));
-  if (!compiled) return {refusal(shader, compiled.error())};
+  if (!compiled) return {verdict_of_refusal(shader, compiled.error())};
   if (options.validate) {
     if (auto invalid = invalidity(compiled->module)) return {std::move(invalid)};
   }

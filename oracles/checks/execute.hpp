@@ -27,6 +27,9 @@ struct Execution {
 Execution compile_and_execute(const Shader& shader, std::vector<Memory> inputs, std::uint64_t control_steps,
                               Subject& subject, Host& host, const ExecutionOptions& options = {});
 
+// What it means that the subject gave this error for the shader.
+Verdict verdict_of_refusal(const Shader& shader, const Error& error);
+
 // The buffers that the module starts with.
 spirv::Buffers place_regions(const Memory& memory, const CompiledShader& compiled);
 

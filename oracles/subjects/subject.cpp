@@ -49,8 +49,9 @@ std::unique_ptr<Subject> builtin_subject(CompileOptions options, std::string nam
   return std::make_unique<BuiltinSubject>(std::move(options), std::move(name));
 }
 
-Result<std::unique_ptr<Subject>> open_subject(std::string_view name, CompileOptions base) {
+Result<std::unique_ptr<Subject>> open_subject(std::string_view name, CompileOptions base, Work work) {
   constexpr std::string_view fault_prefix = "fault:";
+  base.bounds_work = work == Work::Bounded;
   if (name == "reference") {
     base.algorithms = reference::algorithms();
   } else if (name.starts_with(fault_prefix)) {

@@ -24,8 +24,11 @@ class Subject {
 
 std::unique_ptr<Subject> builtin_subject(CompileOptions options = {}, std::string name = "builtin");
 
+// Checks want a runaway pass of ours stopped and named; a plain compile wants full speed.
+enum class Work : std::uint8_t { Bounded, Unmetered };
+
 // "builtin", "reference" or "fault:ID". What the name does not decide comes from `base`.
-Result<std::unique_ptr<Subject>> open_subject(std::string_view name, CompileOptions base = {});
+Result<std::unique_ptr<Subject>> open_subject(std::string_view name, CompileOptions base = {}, Work work = Work::Bounded);
 
 struct FaultInfo {
   Fault fault;

@@ -1,5 +1,6 @@
 #include "recompiler/cfg/block_reader.hpp"
 
+#include "recompiler/faults.hpp"
 #include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::cfg {
@@ -20,12 +21,30 @@ bool falls_through(Opcode opcode) {
   }
 }
 
-Result<Exits> find_exits(const rdna::Instruction& instruction, std::size_t index, std::size_t code_size) {
+bool has_implied_dword(const rdna::Instruction& instruction) {
+  const std::string_view mnemonic = rdna::info(instruction.opcode).mnemonic;
+  return instruction.extension != rdna::Extension::None || mnemonic.starts_with("v_fmaak") || mnemonic.starts_with("v_fmamk");
+}
+
+// The interpreter shares the decoder, so faults of decoding are planted here.
+Result<rdna::Instruction> instruction_at(std::span<const std::uint32_t> code, std::size_t index, Fault fault) {
+  Result<rdna::Instruction> read = rdna::decode(code, index);
+  if (!read) return read;
+  if (fault == Fault::ExtraDwordNotCounted && has_implied_dword(*read)) read->words = 1;
+  if (fault == Fault::OpcodeFromOlderGeneration && read->opcode == Opcode::v_fmac_f32 && read->encoding == rdna::Format::Vop2) {
+    read->opcode = Opcode::v_ldexp_f32;
+  }
+  return read;
+}
+
+Result<Exits> find_exits(const rdna::Instruction& instruction, std::size_t index, std::size_t code_size, Fault fault) {
   const rdna::OpcodeInfo& info = rdna::info(instruction.opcode);
   const std::size_t next = index + instruction.words;
   Exits exits;
   if (info.effects & rdna::Branches) {
-    const std::int64_t target = static_cast<std::int64_t>(next) + static_cast<std::int16_t>(instruction.simm16);
+    std::int64_t distance = static_cast<std::int16_t>(instruction.simm16);
+    if (fault == Fault::BranchOffsetOverflow) distance = static_cast<std::int16_t>(distance * 4) / 4;
+    const std::int64_t target = static_cast<std::int64_t>(next) + distance;
     if (target < 0 || target >= static_cast<std::int64_t>(code_size)) {
       return bad_input("{} at offset {:#x} branches out of the code", info.mnemonic, index * 4);
     }
@@ -53,8 +72,8 @@ Status BlockReader::explore(std::size_t root) {
   while (!pending.empty()) {
     const std::size_t index = pending.back();
     pending.pop_back();
-    LOCKSTEP_ASSIGN(const auto instruction, rdna::decode(code_, index));
-    LOCKSTEP_ASSIGN(const auto exits, find_exits(instruction, index, code_.size()));
+    LOCKSTEP_ASSIGN(const auto instruction, instruction_at(code_, index, fault_));
+    LOCKSTEP_ASSIGN(const auto exits, find_exits(instruction, index, code_.size(), fault_));
     met_call_or_jump_ |= is_call_or_jump(instruction.opcode);
     if (exits.taken) reach(*exits.taken, true);
     if (exits.next) reach(*exits.next, exits.taken.has_value());
@@ -72,8 +91,8 @@ std::vector<std::size_t> BlockReader::leaders() const {
 
 Result<Exits> BlockReader::read(std::size_t index, std::vector<PlacedInstruction>& instructions) const {
   while (true) {
-    LOCKSTEP_ASSIGN(const auto instruction, rdna::decode(code_, index));
-    LOCKSTEP_ASSIGN(const auto exits, find_exits(instruction, index, code_.size()));
+    LOCKSTEP_ASSIGN(const auto instruction, instruction_at(code_, index, fault_));
+    LOCKSTEP_ASSIGN(const auto exits, find_exits(instruction, index, code_.size(), fault_));
     instructions.push_back({index, instruction});
     if (!exits.next || marks_[*exits.next] == Mark::Leader) return exits;
     index = *exits.next;

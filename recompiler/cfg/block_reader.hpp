@@ -16,7 +16,7 @@ struct Exits {
 // overlapping words fall into it.
 class BlockReader {
  public:
-  explicit BlockReader(std::span<const std::uint32_t> code) : code_(code), marks_(code.size(), Mark::Unseen) {}
+  BlockReader(std::span<const std::uint32_t> code, Fault fault) : code_(code), fault_(fault), marks_(code.size(), Mark::Unseen) {}
 
   // Finds the leaders that this word reaches by relative branches.
   Status explore(std::size_t root);
@@ -30,6 +30,7 @@ class BlockReader {
   enum class Mark : std::uint8_t { Unseen, Inside, Leader };
 
   std::span<const std::uint32_t> code_;
+  Fault fault_;
   std::vector<Mark> marks_;
   bool met_call_or_jump_ = false;
 };

@@ -2,14 +2,29 @@
 
 #include <algorithm>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/cfg/block_reader.hpp"
 #include "recompiler/cfg/calls.hpp"
 
 namespace lockstep::cfg {
+namespace {
 
-Result<CodeGraph> build_code_graph(const Shader& shader) {
+void end_blocks_after_first_end(CodeGraph& graph) {
+  const PlacedInstruction* end = nullptr;
+  for (CodeBlock& block : graph.blocks) {
+    if (end != nullptr) {
+      block = {.instructions = {*end}};
+    } else if (block.successors.empty()) {
+      end = &block.instructions.back();
+    }
+  }
+}
+
+}  // namespace
+
+Result<CodeGraph> build_code_graph(const Shader& shader, Fault fault) {
   if (shader.code.empty()) return bad_input("there is no instruction at offset 0x0: the code is empty");
-  BlockReader reader(shader.code);
+  BlockReader reader(shader.code, fault);
   LOCKSTEP_TRY(reader.explore(0));
   if (reader.met_call_or_jump()) return follow_calls(shader, reader);
 
@@ -24,6 +39,7 @@ Result<CodeGraph> build_code_graph(const Shader& shader) {
       block.successors.push_back(static_cast<std::uint32_t>(found - leaders.begin()));
     }
   }
+  if (fault == Fault::CodeAfterEndpgmDropped) end_blocks_after_first_end(graph);
   return graph;
 }
 

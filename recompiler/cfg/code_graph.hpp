@@ -9,6 +9,10 @@
 #include "recompiler/shader.hpp"
 #include "recompiler/support/result.hpp"
 
+namespace lockstep {
+enum class Fault : std::uint8_t;
+}  // namespace lockstep
+
 namespace lockstep::cfg {
 
 struct PlacedInstruction {
@@ -38,6 +42,6 @@ struct CodeGraph {
 
 // Words that are no instruction and control that leaves the code are BadInput, with the byte offset. Recursion and
 // targets that are not constant are Unsupported.
-Result<CodeGraph> build_code_graph(const Shader& shader);
+Result<CodeGraph> build_code_graph(const Shader& shader, Fault fault = {});
 
 }  // namespace lockstep::cfg

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "recompiler/support/small_list.hpp"
+#include "recompiler/support/work_meter.hpp"
 
 namespace lockstep {
 enum class Fault : std::uint8_t;
@@ -47,9 +48,13 @@ class Value {
   std::uint64_t immediate = 0;
   Block* block = nullptr;
 
-  [[nodiscard]] std::span<Value* const> operands() const { return operands_.items(); }
+  [[nodiscard]] std::span<Value* const> operands() const {
+ WorkMeter::count_step();
+ return operands_.items(); }
   [[nodiscard]] Value* operand(std::size_t index) const { return operands()[index]; }
-  [[nodiscard]] std::span<const Use> uses() const { return uses_.items(); }
+  [[nodiscard]] std::span<const Use> uses() const {
+ WorkMeter::count_step();
+ return uses_.items(); }
   [[nodiscard]] bool is_constant() const { return op == Op::Constant; }
 
   // Appends the new use to the operand's list.

@@ -4,6 +4,7 @@
 #include <queue>
 #include <utility>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/cfg/dominators.hpp"
 #include "recompiler/ir/graph.hpp"
 #include "recompiler/passes/rewrite.hpp"
@@ -135,11 +136,24 @@ class Renamer {
       : function_(function), context_(context), edges_(function), current_(variable_count) {}
 
   void run(const cfg::DominatorTree& tree, const std::vector<std::vector<NewPhi>>& phis) {
+    if (context_.fault == Fault::DeepRecursionOverflow) return rename_subtree(0, tree, phis);
     std::vector<std::size_t> log_sizes;  // on entry to each block from the root to here
     for (const std::uint32_t id : tree.pre_order()) {
       for (; log_sizes.size() > tree.depth(id); log_sizes.pop_back()) undo_to(log_sizes.back());
       log_sizes.push_back(log_.size());
+      rename_block(id, phis);
+    }
+  }
 
+ private:
+  void rename_subtree(std::uint32_t id, const cfg::DominatorTree& tree, const std::vector<std::vector<NewPhi>>& phis) {
+    const std::size_t log_size = log_.size();
+    rename_block(id, phis);
+    for (const std::uint32_t child : tree.children(id)) rename_subtree(child, tree, phis);
+    undo_to(log_size);
+  }
+
+  void rename_block(std::uint32_t id, const std::vector<std::vector<NewPhi>>& phis) {
       Block* const block = function_.blocks()[id];
       for (const NewPhi& phi : phis[id]) write(phi.variable, phi.value);
       for (Value* value : block->values) rename(*value);
@@ -148,10 +162,8 @@ class Renamer {
           phi.value->set_operand(edges_.of(block, to), read(phi.variable, phi.value->type));
         }
       }
-    }
   }
 
- private:
   void rename(Value& value) {
     if (value.op == Op::GetVariable) {
       replace(value, read(value.immediate, value.type), context_);

@@ -8,6 +8,7 @@
 // one canonical copy at the end serves for both.
 #include <utility>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/ir/graph.hpp"
 #include "recompiler/passes/rewrite.hpp"
 #include "recompiler/support/flat_map.hpp"
@@ -45,6 +46,13 @@ Value* unpacked(Value* half) {
   const bool is_half = half->op == Op::Low || half->op == Op::High;
   if (!is_half || half->operand(0)->op != Op::Pack) return half;
   return half->operand(0)->operand(half->op == Op::Low ? 0 : 1);
+}
+
+// What v_readlane_b32 makes of a register that v_writelane_b32 wrote last.
+bool is_restored_from_lane(const Value& half) {
+  if (half.op != Op::Shuffle || half.operand(0)->op != Op::Select) return false;
+  const Value* const written_where = half.operand(0)->operand(0);
+  return written_where->op == Op::Equal && written_where->operand(0)->op == Op::LaneId;
 }
 
 class MaskLowering {
@@ -115,7 +123,8 @@ class MaskLowering {
     return home;
   }
 
-  void wire(const Mask& mask, Value& twin) {
+  void wire(Mask mask, Value& twin) {
+    if (context_.fault == Fault::LaneSpillLosesMask && is_restored_from_lane(*mask.low)) mask.low = function_.constant(Type::U32, 0);
     if (twin.op == Op::LaneBit) {
       twin.add_operand(half_of(mask.low, Op::Low, twin.block));
       twin.add_operand(context_.wave_size == 32 ? function_.constant(Type::U32, 0)

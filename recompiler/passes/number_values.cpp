@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/cfg/dominators.hpp"
 #include "recompiler/ir/graph.hpp"
 #include "recompiler/ir/op_info.hpp"
@@ -15,24 +16,29 @@ using namespace ir;
 
 namespace {
 
-std::uint64_t hash_of(const Value& value) {
+std::uint32_t number_of(const Value* operand, Fault fault) {
+  return fault == Fault::CseSeesThroughPhi && operand->op == Op::Phi ? operand->operand(0)->id : operand->id;
+}
+
+std::uint64_t hash_of(const Value& value, Fault fault) {
   std::uint64_t operands = 0;
   for (const Value* operand : value.operands()) {
-    operands = (is_commutative(value.op) ? operands : 3 * operands) + mix(operand->id + 1);
+    operands = (is_commutative(value.op) ? operands : 3 * operands) + mix(number_of(operand, fault) + 1);
   }
   return mix(operands + mix(256 * value.immediate + static_cast<std::uint64_t>(value.op)));
 }
 
-bool compute_the_same(const Value& a, const Value& b) {
+bool compute_the_same(const Value& a, const Value& b, Fault fault) {
   if (a.op != b.op || a.type != b.type || a.immediate != b.immediate) return false;
   if (is_commutative(a.op) && a.operand(0) == b.operand(1) && a.operand(1) == b.operand(0)) return true;
-  return std::equal(a.operands().begin(), a.operands().end(), b.operands().begin(), b.operands().end());
+  const auto same = [&](const Value* x, const Value* y) { return number_of(x, fault) == number_of(y, fault); };
+  return std::ranges::equal(a.operands(), b.operands(), same);
 }
 
 // Open addressing, never more than half full. A slot keeps part of the hash, so that a probe seldom visits a value.
 class ValueTable {
  public:
-  explicit ValueTable(const Function& function) : function_(function) {
+  ValueTable(const Function& function, Fault fault) : function_(function), fault_(fault) {
     std::size_t count = 0;
     for (const Block* block : function.blocks()) count += block->values.size();
     slots_.resize(std::bit_ceil(2 * count));
@@ -41,14 +47,14 @@ class ValueTable {
   // The equal value that `is_usable` accepts; failing that, null, and `value` takes the place.
   template <class Usable>
   Value* find_or_put(const Value& value, Usable is_usable) {
-    const std::uint64_t hash = hash_of(value);
+    const std::uint64_t hash = hash_of(value, fault_);
     const auto tag = static_cast<std::uint32_t>(hash >> 32) | 1;
     for (std::uint64_t probe = hash;; ++probe) {
       Slot& slot = slots_[probe & (slots_.size() - 1)];
       if (slot.tag != 0) {
         if (slot.tag != tag) continue;
         Value* const earlier = function_.value(slot.id);
-        if (!compute_the_same(*earlier, value)) continue;
+        if (!compute_the_same(*earlier, value, fault_)) continue;
         if (is_usable(*earlier)) return earlier;
       }
       slot = {tag, value.id};
@@ -63,6 +69,7 @@ class ValueTable {
   };
 
   const Function& function_;
+  Fault fault_;
   std::vector<Slot> slots_;
 };
 
@@ -70,7 +77,7 @@ class ValueTable {
 
 void number_values(Function& function, const Context& context) {
   const cfg::DominatorTree tree = context.algorithms.dominators(graph_of(function), context.fault);
-  ValueTable table(function);
+  ValueTable table(function, context.fault);
   for (const std::uint32_t id : tree.pre_order()) {
     const auto dominates = [&](const Value& earlier) { return tree.dominates(earlier.block->id, id); };
     for (Value* value : function.blocks()[id]->values) {

@@ -1,6 +1,9 @@
 // Wegman and Zadeck's sparse conditional constant propagation. Every value starts unseen and every edge untaken, and
 // facts only ever get weaker, so each value changes at most twice. A phi meets one operand at a time, which keeps a
 // block with very many predecessors linear.
+#include <algorithm>
+
+#include "recompiler/faults.hpp"
 #include "recompiler/passes/fold.hpp"
 #include "recompiler/passes/rewrite.hpp"
 
@@ -26,10 +29,17 @@ Fact meet(Fact a, Fact b) {
   return b.kind == Fact::Unseen || a == b ? a : varying;
 }
 
+// Blocks are in order of address, so a loop's head has a predecessor that does not come before it.
+bool is_loop_phi(const Value& value) {
+  const auto comes_later = [&](const Block* from) { return from->id >= value.block->id; };
+  return value.op == Op::Phi && std::ranges::any_of(value.block->predecessors, comes_later);
+}
+
 class Solver {
  public:
-  Solver(const Function& function, std::uint32_t wave_size)
-      : wave_size_(wave_size),
+  Solver(const Function& function, const Context& context)
+      : wave_size_(context.wave_size),
+        fault_(context.fault),
         edges_(function),
         facts_(function.value_bound()),
         reached_(function.blocks().size()),
@@ -67,6 +77,7 @@ class Solver {
   }
 
   void weaken(const Value& value, Fact evidence) {
+    if (fault_ == Fault::LoopPhiKeepsFirstValue && facts_[value.id].kind == Fact::Constant && is_loop_phi(value)) return;
     const Fact weaker = meet(facts_[value.id], evidence);
     if (weaker == facts_[value.id]) return;
     facts_[value.id] = weaker;
@@ -79,7 +90,9 @@ class Solver {
     if (use.user->op != Op::Phi) {
       visit(*use.user);
     } else if (taken_[EdgePositions::edge_number(block->predecessors[use.operand], block)]) {
-      weaken(*use.user, fact(use.user->operand(use.operand)));
+      const Value* const input = use.user->operand(use.operand);
+      if (fault_ == Fault::AnalysisNeverSettles && input->op == Op::Phi && fact(input) == varying) facts_[use.user->id] = {};
+      weaken(*use.user, fact(input));
     }
   }
 
@@ -115,6 +128,7 @@ class Solver {
   }
 
   std::uint32_t wave_size_;
+  Fault fault_;
   EdgePositions edges_;
   std::vector<Fact> facts_;
   std::vector<bool> reached_;
@@ -134,7 +148,7 @@ void fold_branch(Function& function, Block* block) {
 }  // namespace
 
 void propagate_constants(Function& function, const Context& context) {
-  const Solver solver(function, context.wave_size);
+  const Solver solver(function, context);
   for (const Block* block : function.blocks()) {
     for (Value* value : block->values) {
       const Fact fact = solver.fact(value);

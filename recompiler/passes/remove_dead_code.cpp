@@ -1,11 +1,22 @@
 #include <utility>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/ir/op_info.hpp"
 #include "recompiler/passes/rewrite.hpp"
 
 namespace lockstep::passes {
 
 using namespace ir;
+
+namespace {
+
+bool has_effect(const Value& value, Fault fault) {
+  if (info(value.op).purity != Purity::Effect) return false;
+  const auto stores_short = [&] { return (value.op == Op::StoreGlobalBytes || value.op == Op::StoreSharedBytes) && value.immediate == 2; };
+  return fault != Fault::DceDropsSideEffect || !(stores_short() || value.type == Type::U64);
+}
+
+}  // namespace
 
 // Marks from the effects rather than counting uses, so that phis which only feed each other go too. A backward scan
 // meets most values after their users, and follows memory in order; the work list is for those that it has passed.
@@ -23,7 +34,7 @@ void remove_dead_code(Function& function, const Context& context) {
   for (auto block = function.blocks().rbegin(); block != function.blocks().rend(); ++block) {
     for (auto next = (*block)->values.rbegin(); next != (*block)->values.rend(); ++next) {
       const Value* const value = *next;
-      const bool live = marks[value->id] == Mark::Live || info(value->op).purity == Purity::Effect;
+      const bool live = marks[value->id] == Mark::Live || has_effect(*value, context.fault);
       marks[value->id] = live ? Mark::Live : Mark::Passed;
       if (live) {
         keep_operands(value);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/ir/op_info.hpp"
 #include "recompiler/spirv/emitter/arithmetic.hpp"
 #include "recompiler/spirv/emitter/flow.hpp"
@@ -85,10 +86,12 @@ class Helpers {
 // Writes the module around the flow, and the values inside it.
 class Emitter final : RoundWriter {
  public:
-  Emitter(const ir::Program& program, const Shader& shader, const Plan& plan)
+  Emitter(const ir::Program& program, const Shader& shader, const Plan& plan, const CompileOptions& options)
       : main_(program.main),
         shader_(shader),
         plan_(plan),
+        target_(options.target),
+        module_(options.fault),
         entry_(module_.new_id()),
         code_(module_, entry_, ir::Type::Void, {}),
         values_(code_, program.main),
@@ -98,8 +101,8 @@ class Emitter final : RoundWriter {
         helpers_(program, memory_),
         user_data_(shader.launch.user_sgprs.size()) {}
 
-  Result<CompiledShader> run(const Target& target) {
-    const std::uint32_t free_bytes = target.shared_bytes - std::min(target.shared_bytes, exchange_.bytes());
+  Result<CompiledShader> run() {
+    const std::uint32_t free_bytes = target_.shared_bytes - std::min(target_.shared_bytes, exchange_.bytes());
     if (plan_.uses_lds) LOCKSTEP_TRY(memory_.allocate_lds(code_, lanes_, free_bytes));
     LOCKSTEP_TRY(write_flow(main_, plan_, {code_, values_, exchange_, *this}));
     code_.finish(0);
@@ -163,13 +166,24 @@ class Emitter final : RoundWriter {
     }
   }
 
+  Id own_half_of(Id ballot) {
+    const Id ones = module_.constant(ir::Type::U64, 0xffff'ffff);
+    const Id first = code_.word(spv::Op::OpBitwiseAnd, {lanes_.lane(), code_.u32(32)});
+    return code_.op(spv::Op::OpBitwiseAnd, ir::Type::U64, {ballot, code_.op(spv::Op::OpShiftLeftLogical, ir::Type::U64, {ones, first})});
+  }
+
+  Id in_own_half(Id lane) { return code_.word(spv::Op::OpBitFieldInsert, {lanes_.lane(), lane, code_.u32(0), code_.u32(5)}); }
+
   void receive() override {
+    const bool splits = module_.fault() == Fault::Wave64SplitInHalves && target_.subgroup_size == 32;
     for (std::uint32_t slot = 0; slot < sent_ballots_.size(); ++slot) {
-      values_.define(*sent_ballots_[slot], exchange_.receive_ballot(slot));
+      const Id ballot = exchange_.receive_ballot(slot);
+      values_.define(*sent_ballots_[slot], splits ? own_half_of(ballot) : ballot);
     }
     for (std::uint32_t slot = 0; slot < sent_shuffles_.size(); ++slot) {
       const ir::Value& shuffle = *sent_shuffles_[slot];
-      values_.define(shuffle, exchange_.receive_shuffle(slot, values_.use(*shuffle.operand(1))));
+      const Id from = values_.use(*shuffle.operand(1));
+      values_.define(shuffle, exchange_.receive_shuffle(slot, splits ? in_own_half(from) : from));
     }
     sent_ballots_.clear();
     sent_shuffles_.clear();
@@ -178,6 +192,7 @@ class Emitter final : RoundWriter {
   const ir::Function& main_;
   const Shader& shader_;
   const Plan& plan_;
+  const Target& target_;
   CompiledShader out_;
   ModuleWriter module_;
   Id entry_;
@@ -197,7 +212,7 @@ class Emitter final : RoundWriter {
 
 Result<CompiledShader> emit(ir::Program& program, const Shader& shader, const CompileOptions& options) {
   const emitter::Plan plan = emitter::make_plan(program.main, shader.launch, options);
-  return emitter::Emitter(program, shader, plan).run(options.target);
+  return emitter::Emitter(program, shader, plan, options).run();
 }
 
 }  // namespace lockstep::spirv

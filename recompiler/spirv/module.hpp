@@ -8,6 +8,7 @@
 #include "recompiler/spirv/grammar.hpp"
 #include "recompiler/support/bytes.hpp"
 #include "recompiler/support/result.hpp"
+#include "recompiler/support/work_meter.hpp"
 
 namespace lockstep::spirv {
 
@@ -151,6 +152,7 @@ class Module {
 };
 
 inline Instruction Module::at(Handle handle) const {
+  WorkMeter::count_step();
   if (handle == no_instruction) return {};
   const Entry& entry = entries_[handle];
   const std::uint32_t* first = &words_[entry.offset];

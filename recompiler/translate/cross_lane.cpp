@@ -1,6 +1,7 @@
 // Data that moves between lanes. Every lane computes which lane it reads, so each pattern is one Shuffle.
 #include <bit>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/translate/families.hpp"
 
 namespace lockstep::translate {
@@ -41,6 +42,7 @@ Fetched fetch(Wave& wave, Expr value, const Route& route, bool fetch_inactive, b
   const Expr valid = fetch_inactive ? route.exists : route.exists & is_active(wave, route.from);
   const Expr fetched = shuffle(value, route.from);
   if (bound_ctrl) return {select(valid, fetched, 0), wave.active()};
+  if (wave.has(Fault::DppInvalidSourceWritten)) return {select(valid, fetched, 0), wave.active() & (valid | !route.exists)};
   return {fetched, wave.active() & valid};
 }
 
@@ -91,6 +93,7 @@ Expr selected_lane(Wave& wave, const rdna::Instruction& instruction) {
 
 void read_lane(Wave& wave, const rdna::Instruction& instruction, Expr from) {
   if (instruction.dst >= operand::first_vgpr) wave.refuse("a VGPR where a scalar belongs");
+  if (wave.has(Fault::ReadlaneReturnsOwnLane) && instruction.opcode == Opcode::v_readlane_b32) from = wave.lane();
   wave.write(instruction.dst, shuffle(vector_source(wave, instruction), from));
 }
 

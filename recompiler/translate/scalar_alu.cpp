@@ -1,3 +1,4 @@
+#include "recompiler/faults.hpp"
 #include "recompiler/translate/families.hpp"
 #include "recompiler/translate/relative.hpp"
 
@@ -91,8 +92,12 @@ class ScalarLowering {
  private:
   Expr source(unsigned index) {
     const OperandType type = info_.sources[index];
-    return type == OperandType::None ? Expr{} : wave_.source(instruction_.src[index], type, instruction_.literal);
+    if (type == OperandType::None) return {};
+    const Expr value = wave_.source(instruction_.src[index], type, instruction_.literal);
+    if (wave_.has(Fault::InlineIntZeroExtended64) && is_inline_integer(instruction_.src[index])) return like(value, value.value->immediate & 0xffff'ffff);
+    return value;
   }
+  Results logical(Expr bits) { return wave_.has(Fault::MaskOpStaleScc) && bit_width(bits) == 64 ? Results{bits} : tested(bits); }
   Expr old_value() { return wave_.source(instruction_.dst, info_.result); }
   Expr one() { return info_.result == OperandType::B64 ? wave_.builder().u64(1) : wave_.builder().u32(1); }
 
@@ -122,16 +127,17 @@ class ScalarLowering {
 
   // clang-format off
   std::optional<Results> bitwise(Expr a, Expr b) {
+    if (wave_.has(Fault::ShiftCountUnmasked) && instruction_.opcode == s_lshr_b32) return tested(a >> b);
     switch (instruction_.opcode) {
       case s_cselect_b32: case s_cselect_b64: return Results{choose(wave_.scc(), a, b)};
-      case s_and_b32:     case s_and_b64:     return tested(both(a, b));
-      case s_or_b32:      case s_or_b64:      return tested(either(a, b));
-      case s_xor_b32:     case s_xor_b64:     return tested(differ(a, b));
-      case s_andn2_b32:   case s_andn2_b64:   return tested(both(a, invert(b)));
-      case s_orn2_b32:    case s_orn2_b64:    return tested(either(a, invert(b)));
-      case s_nand_b32:    case s_nand_b64:    return tested(invert(both(a, b)));
-      case s_nor_b32:     case s_nor_b64:     return tested(invert(either(a, b)));
-      case s_xnor_b32:    case s_xnor_b64:    return tested(invert(differ(a, b)));
+      case s_and_b32:     case s_and_b64:     return logical(both(a, b));
+      case s_or_b32:      case s_or_b64:      return logical(either(a, b));
+      case s_xor_b32:     case s_xor_b64:     return logical(differ(a, b));
+      case s_andn2_b32:   case s_andn2_b64:   return logical(both(a, invert(b)));
+      case s_orn2_b32:    case s_orn2_b64:    return logical(either(a, invert(b)));
+      case s_nand_b32:    case s_nand_b64:    return logical(invert(both(a, b)));
+      case s_nor_b32:     case s_nor_b64:     return logical(invert(either(a, b)));
+      case s_xnor_b32:    case s_xnor_b64:    return logical(invert(differ(a, b)));
       case s_lshl_b32:    case s_lshl_b64:    return tested(wrapping_shift(Op::Shl, a, b));
       case s_lshr_b32:    case s_lshr_b64:    return tested(wrapping_shift(Op::LShr, a, b));
       case s_ashr_i32:    case s_ashr_i64:    return tested(wrapping_shift(Op::AShr, a, b));
@@ -171,8 +177,8 @@ class ScalarLowering {
 
   std::optional<Results> on_exec(Expr a) {
     const Expr exec = wave_.source(rdna::operand::exec_lo, info_.result);
-    const auto save = [&](Expr next) { return Results{exec, is_nonzero(next), next}; };
-    const auto copy = [&](Expr next) { return Results{next, is_nonzero(next), next}; };
+    const auto save = [&](Expr next) { return Results{exec, logical(next).scc, next}; };
+    const auto copy = [&](Expr next) { return Results{next, logical(next).scc, next}; };
     switch (instruction_.opcode) {
       case s_and_saveexec_b32:   case s_and_saveexec_b64:   return save(both(a, exec));
       case s_or_saveexec_b32:    case s_or_saveexec_b64:    return save(either(a, exec));
@@ -239,8 +245,12 @@ void lower_scalar_alu(Wave& wave, const rdna::Instruction& instruction) {
   if (rdna::info(instruction.opcode).effects & rdna::ReadsM0) return lower_scalar_relative_move(wave, instruction);
   const auto results = ScalarLowering(wave, instruction).lower();
   if (!results) return wave.refuse();
-  if (results->value.exists()) wave.write(instruction.dst, results->value);
+  if (results->value.exists()) {
+    const bool masked = wave.has(Fault::ScalarOpMaskedByExec) && instruction.dst < rdna::operand::exec_lo && !results->exec.exists();
+    masked ? wave.write_lanes(instruction.dst, results->value, wave.active()) : wave.write(instruction.dst, results->value);
+  }
   if (results->exec.exists()) wave.write(rdna::operand::exec_lo, results->exec);
+  if (wave.has(Fault::SccNotWritten) && (instruction.opcode == s_not_b32 || instruction.opcode == s_lshl4_add_u32)) return;
   if (results->scc.exists()) wave.set_scc(results->scc);
 }
 

@@ -1,8 +1,10 @@
 #include "recompiler/translate/translate.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "recompiler/cfg/code_graph.hpp"
+#include "recompiler/faults.hpp"
 #include "recompiler/translate/families.hpp"
 #include "recompiler/translate/memory/lower_memory.hpp"
 #include "recompiler/translate/mode_flow.hpp"
@@ -119,7 +121,7 @@ class Translator {
       : shader_(shader),
         options_(options),
         builder_(program, program.main, program.main.add_block()),
-        wave_(builder_, shader.launch.wave_size) {}
+        wave_(builder_, shader.launch.wave_size, options.fault) {}
 
   Status run(const cfg::CodeGraph& graph) {
     for (std::size_t index = 0; index < graph.blocks.size(); ++index)
@@ -190,6 +192,16 @@ class Translator {
     return {};
   }
 
+  Expr has_any_lane(Operand first) {
+    const Expr mask = wave_.mask(first);
+    return is_nonzero(wave_.has(Fault::MaskBranchNotWaveWide) ? part_of_own_subgroup(mask) : mask);
+  }
+
+  Expr part_of_own_subgroup(Expr mask) {
+    const unsigned width = std::clamp(options_.target.subgroup_size, 8U, wave_.size());
+    return field(mask >> (wave_.lane() & ~(width - 1)), 0, width);
+  }
+
   // False if the instruction is not about control, the program counter or the mode.
   bool lower_control(const cfg::PlacedInstruction& placed, const ModeState& mode) {
     const rdna::Instruction& instruction = placed.instruction;
@@ -201,10 +213,10 @@ class Translator {
       case Opcode::s_branch: break;
       case Opcode::s_cbranch_scc0: taken_ = !wave_.scc(); break;
       case Opcode::s_cbranch_scc1: taken_ = wave_.scc(); break;
-      case Opcode::s_cbranch_vccz: taken_ = !is_nonzero(wave_.mask(operand::vcc_lo)); break;
-      case Opcode::s_cbranch_vccnz: taken_ = is_nonzero(wave_.mask(operand::vcc_lo)); break;
-      case Opcode::s_cbranch_execz: taken_ = !is_nonzero(wave_.mask(operand::exec_lo)); break;
-      case Opcode::s_cbranch_execnz: taken_ = is_nonzero(wave_.mask(operand::exec_lo)); break;
+      case Opcode::s_cbranch_vccz: taken_ = !has_any_lane(operand::vcc_lo); break;
+      case Opcode::s_cbranch_vccnz: taken_ = has_any_lane(operand::vcc_lo); break;
+      case Opcode::s_cbranch_execz: taken_ = !has_any_lane(operand::exec_lo); break;
+      case Opcode::s_cbranch_execnz: taken_ = has_any_lane(operand::exec_lo); break;
       case Opcode::s_barrier: builder_.emit(Op::Barrier); break;
       case Opcode::s_call_b64:
       case Opcode::s_swappc_b64:
@@ -266,7 +278,7 @@ class Translator {
 }  // namespace
 
 Result<ir::Program> translate(const Shader& shader, const CompileOptions& options) {
-  LOCKSTEP_ASSIGN(const auto graph, cfg::build_code_graph(shader));
+  LOCKSTEP_ASSIGN(const auto graph, cfg::build_code_graph(shader, options.fault));
   ir::Program program;
   LOCKSTEP_TRY(Translator(program, shader, options).run(graph));
   return program;

@@ -1,4 +1,5 @@
 // The path of every vector ALU instruction: fetch and modify the sources, compute, then place the result.
+#include "recompiler/faults.hpp"
 #include "recompiler/translate/families.hpp"
 #include "recompiler/translate/relative.hpp"
 
@@ -56,10 +57,16 @@ class VectorLowering {
     } else if (outputs.value.exists()) {
       wave_.write_lanes(instruction_.dst, place(outputs.value), enabled_);
     }
-    if (outputs.flag.exists()) wave_.write(instruction_.sdst, wave_.ballot(outputs.flag & enabled_));
+    if (outputs.flag.exists()) wave_.write(instruction_.sdst, wave_.ballot(flag_of(outputs.flag)));
   }
 
  private:
+  Expr flag_of(Expr flag) const {
+    if (wave_.has(Fault::CmpxRevivesLanes) && info_.mnemonic.starts_with("v_cmpx")) return flag;
+    if (wave_.has(Fault::CarryOutIgnoresExec) && info_.mnemonic.find("_co_") != std::string_view::npos) return flag;
+    return flag & enabled_;
+  }
+
   Expr read_source(unsigned index) {
     // In v_fma_mix, op_sel_hi makes a source an f16, and an inline constant with it.
     const bool is_mixed_half = packed_ && is_float(info_.sources[index]) && has_bit(instruction_.op_sel_hi, index);
@@ -67,8 +74,12 @@ class VectorLowering {
     Expr value = distances_.source.exists() ? relative_source()
                                             : wave_.source(instruction_.src[index], type, instruction_.literal);
     if (type == OperandType::Mask) return wave_.lane_bit(value);
+    const Operand operand = instruction_.src[index];
+    if (wave_.has(Fault::PackedInlineConstantReplicated) && type == OperandType::PackedF16 && is_inline_float(operand)) value = pack_shorts(value, value);
+    if (wave_.has(Fault::MbcntHiConstantMask) && info_.opcode == Opcode::v_mbcnt_hi_u32_b32 && index == 0 && is_inline_integer(operand)) value = ashr(value, 31);
     if (packed_) return value;
     if (instruction_.extension == Extension::Sdwa) {
+      if (wave_.has(Fault::SdwaSourceZeroed) && index == 0) value = like(value, 0);
       if (index < 2) value = select_sdwa(value, index);
     } else if (instruction_.extension != Extension::None && index == 0) {
       value = fetch_dpp(value);
@@ -142,6 +153,7 @@ class VectorLowering {
     if (instruction_.extension == Extension::Sdwa) return place_sdwa(is_short(info_.result) ? value & 0xffff : value);
     // v_sat_pk_u8_i16 alone clears the other half.
     if (!is_short(info_.result) || info_.opcode == Opcode::v_sat_pk_u8_i16) return value;
+    if (wave_.has(Fault::F16WriteClearsHighHalf) && instruction_.encoding == rdna::Format::Vop1) return value & 0xffff;
     return insert_field(wave_.read(instruction_.dst), value, has_bit(instruction_.op_sel, op_sel_dst) ? 16 : 0, 16);
   }
 

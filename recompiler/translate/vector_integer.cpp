@@ -1,5 +1,6 @@
 // Vector integer instructions. A 16-bit operand is first widened to 32 bits by its type, so that one lowering serves
 // both widths, and a packed instruction is its 16-bit counterpart twice.
+#include "recompiler/faults.hpp"
 #include "recompiler/translate/families.hpp"
 
 namespace lockstep::translate {
@@ -121,7 +122,8 @@ class IntegerLowering {
   }
 
   VectorOutputs unsigned_mad64() const {
-    const Expr sum = zero_extend(a_) * zero_extend(b_) + c_;
+    const Expr product = wave_.has(Fault::Mad64ProductTruncated) ? zero_extend(a_ * b_) : zero_extend(a_) * zero_extend(b_);
+    const Expr sum = product + c_;
     const Expr carry = ult(sum, c_);
     return {clamp_ ? select(carry, ~0ULL, sum) : sum, carry};
   }
@@ -225,7 +227,7 @@ class IntegerLowering {
       case v_bfi_b32:          return (a_ & b_) | (~a_ & c_);
       case v_bfm_b32:          return field_mask(like(a_, 1), a_, b_);
       case v_bfe_u32:          return variable_field(a_, b_, c_ & 31, false);
-      case v_bfe_i32:          return variable_field(a_, b_, c_ & 31, true);
+      case v_bfe_i32:          return variable_field(a_, b_, c_ & 31, !wave_.has(Fault::BfeSignedNotExtended));
       case v_alignbit_b32:     return funnel_shift(c_ & 31);
       case v_alignbyte_b32:    return funnel_shift((c_ & 3) * 8);
       case v_perm_b32:         return permute_bytes(pack(b_, a_), c_);
@@ -273,6 +275,11 @@ std::optional<Opcode> unpacked(Opcode opcode) {
   }
 }
 
+bool is_vop3_sum(const rdna::Instruction& instruction) {
+  const std::string_view mnemonic = rdna::info(instruction.opcode).mnemonic;
+  return instruction.encoding == rdna::Format::Vop3 && (mnemonic.starts_with("v_add") || mnemonic.starts_with("v_mad"));
+}
+
 VectorOutputs lower_packed(Wave& wave, const rdna::Instruction& instruction, Opcode opcode,
                            const VectorInputs& inputs) {
   if (instruction.neg != 0 || instruction.neg_hi != 0) wave.refuse("neg on an integer operand");
@@ -292,7 +299,8 @@ std::optional<VectorOutputs> lower_integer(Wave& wave, const rdna::Instruction& 
                                            const VectorInputs& inputs) {
   if (const auto opcode = unpacked(instruction.opcode)) return lower_packed(wave, instruction, *opcode, inputs);
   // An integer result ignores omod, and clamp where the opcode has no saturating form.
-  return IntegerLowering(wave, instruction.opcode, instruction.clamp, inputs.src).lower();
+  const bool clamp = instruction.clamp && !(wave.has(Fault::IntegerClampIgnored) && is_vop3_sum(instruction));
+  return IntegerLowering(wave, instruction.opcode, clamp, inputs.src).lower();
 }
 
 void lower_wide_quad_sums(Wave& wave, const rdna::Instruction& instruction) {

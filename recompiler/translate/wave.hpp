@@ -12,6 +12,9 @@ namespace lockstep::translate {
 
 using rdna::Operand;
 
+constexpr bool is_inline_integer(Operand source) { return source >= rdna::operand::zero && source <= 208; }
+constexpr bool is_inline_float(Operand source) { return source >= 240 && source <= 248; }
+
 // The registers of a wave, as one lane sees them. Each is the IR variable with its operand number; within a block,
 // values are passed on directly and only the last write is stored.
 //
@@ -21,10 +24,11 @@ class Wave {
  public:
   static constexpr unsigned operand_count = 512;
 
-  Wave(ir::Builder& builder, unsigned size) : builder_(builder), size_(size) {}
+  Wave(ir::Builder& builder, unsigned size, Fault fault) : builder_(builder), size_(size), fault_(fault) {}
 
   [[nodiscard]] ir::Builder& builder() const { return builder_; }
   [[nodiscard]] unsigned size() const { return size_; }
+  [[nodiscard]] bool has(Fault fault) const { return fault_ == fault; }
   [[nodiscard]] Expr lane() const { return builder_.emit(ir::Op::LaneId); }
 
   // Register `index` of the run that starts at `first`. A write to a VGPR ignores EXEC.
@@ -75,6 +79,7 @@ class Wave {
 
   ir::Builder& builder_;
   unsigned size_;
+  Fault fault_;
   std::array<Slot, operand_count> slots_;
   std::vector<unsigned> touched_;
   Expr active_;

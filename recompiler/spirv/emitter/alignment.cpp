@@ -7,6 +7,7 @@
 #include <bit>
 #include <utility>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/ir/op_info.hpp"
 #include "recompiler/passes/fold.hpp"
 
@@ -68,7 +69,7 @@ bool is_derived(const ir::Value& value) {
 
 }  // namespace
 
-Alignment::Alignment(const ir::Function& main, const Launch& launch) : launch_(launch), facts_(main.value_bound()) {
+Alignment::Alignment(const ir::Function& main, const Launch& launch, Fault fault) : launch_(launch), fault_(fault), facts_(main.value_bound()) {
   std::vector<const ir::Value*> changed;
   const auto weaken = [&](const ir::Value& value, Fact evidence) {
     const Fact weaker = meet(facts_[value.id], evidence);
@@ -129,7 +130,7 @@ Fact Alignment::derive(const ir::Value& value, std::span<const Fact> operands) c
 Fact Alignment::fact_under(const ir::Value& predicate, const ir::Value& value, unsigned& budget) const {
   const Fact known = fact_of(value);
   if (!known || known->count >= 2 || budget == 0 || value.type == ir::Type::Bool || !is_derived(value)) return known;
-  --budget;
+  if (fault_ != Fault::ExponentialExpressionWalk) --budget;
   if (value.op == Op::Select && implies(predicate, value.operand(0))) {
     return fact_under(predicate, *value.operand(1), budget);
   }

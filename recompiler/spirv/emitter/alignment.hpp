@@ -13,7 +13,7 @@ namespace lockstep::spirv::emitter {
 // What the code and the user data show of the low bits of addresses.
 class Alignment {
  public:
-  Alignment(const ir::Function& main, const Launch& launch);
+  Alignment(const ir::Function& main, const Launch& launch, Fault fault);
 
   // Where in its dword the address of this access lies, if that is the same whenever its predicate holds.
   [[nodiscard]] std::optional<std::uint32_t> byte_in_dword(const ir::Value& access) const;
@@ -33,6 +33,7 @@ class Alignment {
   Fact fact_under(const ir::Value& predicate, const ir::Value& value, unsigned& budget) const;
 
   const Launch& launch_;
+  Fault fault_;
   std::vector<Fact> facts_;  // by value id
 };
 

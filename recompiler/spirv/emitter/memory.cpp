@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/spirv/emitter/lanes.hpp"
 #include "recompiler/support/limits.hpp"
 
@@ -53,6 +54,7 @@ Status Memory::allocate_lds(FunctionWriter& code, Lanes& lanes, std::uint64_t fr
       return value->op == Op::UpdateShared || (value->op == Op::StoreSharedBytes && partial_shape(*value));
     };
     if (std::ranges::any_of(writes_, mixes_with_old_bits)) clear_lds(code, lanes);
+    if (module_.fault() == Fault::LdsBoundsUnchecked) lds_.lds_words = ~0U;
     return {};
   }
   std::uint32_t stride = lds_.lds_words + (wide ? lds_.lds_words & 1 : 0);
@@ -142,7 +144,7 @@ void Memory::clear_lds(FunctionWriter& code, Lanes& lanes) {
 // Nothing for an access to a whole, aligned dword.
 std::optional<Memory::Shape> Memory::partial_shape(const ir::Value& value) {
   if (!moves_bytes(value.op)) return std::nullopt;
-  if (!alignment_) alignment_.emplace(main_, shader_.launch);
+  if (!alignment_) alignment_.emplace(main_, shader_.launch, module_.fault());
   const auto bytes = static_cast<std::uint32_t>(value.immediate);
   const bool contained = alignment_->byte_in_dword(value).value_or(3) + bytes <= 4;
   if (contained && bytes == 4) return std::nullopt;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/spirv/emitter/memory.hpp"
 #include "recompiler/spirv/emitter/uniformity.hpp"
 
@@ -43,10 +44,10 @@ Mapping map_waves(const Launch& launch, const Target& target, bool waves_share) 
 // barrier. Memory accesses keep their order.
 class Scheduler {
  public:
-  Scheduler(const ir::Function& function, Plan& plan, const Target& target)
-      : plan_(plan), ready_(function.value_bound()) {
+  Scheduler(const ir::Function& function, Plan& plan, const CompileOptions& options)
+      : plan_(plan), fault_(options.fault), ready_(function.value_bound()) {
     // A shuffle slot takes two words for each invocation; leave three quarters of workgroup memory to LDS.
-    shuffle_limit_ = std::clamp(target.shared_bytes / 4 / (8 * plan.mapping.invocations()), 1U, max_slots);
+    shuffle_limit_ = std::clamp(options.target.shared_bytes / 4 / (8 * plan.mapping.invocations()), 1U, max_slots);
   }
 
   // `ordered` says that no memory access since the last host barrier can come before these values.
@@ -65,7 +66,8 @@ class Scheduler {
       std::uint32_t round = operands_ready(*value);
       if (accesses_memory(value->op)) {
         round = earliest_access = std::max(round, earliest_access);
-        after_accesses = round + 1;
+        const bool forgotten = fault_ == Fault::LdsWaveOrderLost && accesses_lds(value->op) && plan_.mapping.guest_waves == 1;
+        after_accesses = forgotten ? std::max(after_accesses, round) : round + 1;
       }
       const bool exchanges = value->op == Op::Ballot || value->op == Op::Shuffle;
       if (exchanges) round = (value->op == Op::Ballot ? ballots : shuffles).take(round);
@@ -105,12 +107,13 @@ class Scheduler {
   }
 
   Plan& plan_;
+  Fault fault_;
   std::vector<std::uint32_t> ready_;  // by value id: the first round with its result; 0 outside the segment in hand
   std::uint32_t shuffle_limit_ = 1;
 };
 
-void cut_segments(const ir::Function& main, const Target& target, Plan& plan) {
-  Scheduler scheduler(main, plan, target);
+void cut_segments(const ir::Function& main, const CompileOptions& options, Plan& plan) {
+  Scheduler scheduler(main, plan, options);
   for (const ir::Block* block : main.blocks()) {
     plan.first_segment.push_back(static_cast<std::uint32_t>(plan.segments.size()));
     auto first = block->values.begin();
@@ -214,7 +217,7 @@ Plan make_plan(const ir::Function& main, const Launch& launch, const CompileOpti
   Plan plan;
   plan.uses_lds = launch.lds_bytes >= 4 && contains(main, accesses_lds);
   plan.mapping = map_waves(launch, target, plan.uses_lds || contains(main, [](Op op) { return op == Op::Barrier; }));
-  cut_segments(main, target, plan);
+  cut_segments(main, options, plan);
   plan.graph = graph_of_segments(plan);
   if (options.switches.split_merges) plan.statements = split_merges(plan, options.fault);
   if (plan.statements) return plan;

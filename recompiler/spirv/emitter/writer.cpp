@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/ir/op_info.hpp"
 
 namespace lockstep::spirv::emitter {
@@ -93,6 +94,7 @@ Id ModuleWriter::constant(ir::Type scalar, std::uint64_t bits) {
   } else if (scalar == ir::Type::Quad) {
     append(globals_, spv::Op::OpConstantNull, {type_id, id});
   } else {
+    if (fault_ == Fault::F64ConstantWrongWidth && scalar == ir::Type::F64 && bits == 0x3ff0'0000'0000'0000) scalar = ir::Type::F32;
     append_number(globals_, spv::Op::OpConstant, {type_id, id}, scalar, bits);
   }
   return id;
@@ -210,7 +212,8 @@ void FunctionWriter::end_if(Selection selection) {
 Id FunctionWriter::end_if_or_zero(Selection selection, Id if_taken, ir::Type type) {
   const Id taken = block_;
   end_if(selection);
-  return op(spv::Op::OpPhi, type, {if_taken, taken, module_.constant(type, 0), selection.header});
+  const Id otherwise = module_.fault() == Fault::PhiInputNotDominating ? if_taken : module_.constant(type, 0);
+  return op(spv::Op::OpPhi, type, {if_taken, taken, otherwise, selection.header});
 }
 
 Loop FunctionWriter::begin_loop() {

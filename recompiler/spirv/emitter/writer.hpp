@@ -25,6 +25,9 @@ constexpr std::uint32_t literal(auto enumerator) { return static_cast<std::uint3
 // The sections of a compute module with one entry point.
 class ModuleWriter {
  public:
+  explicit ModuleWriter(Fault fault) : fault_(fault) {}
+
+  [[nodiscard]] Fault fault() const { return fault_; }
   Id new_id() { return bound_++; }
   void require(spv::Capability capability);
   void decorate(Id target, spv::Decoration decoration, Operands literals = {});
@@ -50,6 +53,7 @@ class ModuleWriter {
  private:
   static constexpr std::size_t scalar_types = static_cast<std::size_t>(ir::Type::Quad) + 1;
 
+  Fault fault_;
   Id bound_ = 1;
   Id glsl_ = 0;
   std::vector<spv::Capability> capabilities_{spv::Capability::Shader};

@@ -3,13 +3,16 @@
 #include <array>
 #include <bit>
 
+#include "recompiler/faults.hpp"
+
 namespace lockstep::translate::floats {
 
 using ir::Op;
 using ir::Type;
 
 FloatType FloatType::of(unsigned width, const FloatMode& mode, Fault fault) {
-  const unsigned denormals = width == 32 ? mode.denorm32 : mode.denorm16;
+  unsigned denormals = width == 32 ? mode.denorm32 : mode.denorm16;
+  if (fault == Fault::DenormalModeIgnored && width == 32) denormals = 3;
   return {.width = width,
           .fraction_bits = width == 16 ? 10U : (width == 32 ? 23U : 52U),
           .rounding = static_cast<Rounding>(width == 32 ? mode.round32 : mode.round16),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "recompiler/faults.hpp"
 #include "recompiler/translate/float/rounding.hpp"
 
 // What an instruction does to its rounded result.
@@ -20,6 +21,10 @@ inline Expr output_scaled(const FloatType& type, Expr x, unsigned omod) {
 // To [+0, 1].
 inline Expr clamped(const FloatType& type, Expr x, bool nan_becomes_zero) {
   const Expr bounded = select(ugt(x, type.infinity()), 0, umin(x, type.one()));
+  if (type.fault == Fault::ClampPassesNan && type.width != 16) {
+    const Expr on_host = binary(ir::Op::FMin, binary(ir::Op::FMax, host_float(x), 0), type.one());
+    return select(type.is_nan(x), host_bits(on_host), bounded);
+  }
   return nan_becomes_zero ? bounded : select(type.is_nan(x), x, bounded);
 }
 

@@ -18,6 +18,10 @@ Expr extreme(const FloatType& type, Expr a, Expr b, bool wants_maximum) {
   if (type.fault == Fault::HalfMinMaxZerosEqual && type.width == 16)
     second_wins = second_wins & ne(type.magnitude(x | y), 0);
   const Expr result = select((second_wins | type.is_nan(a)) & !type.is_nan(b), y, x);
+  if (type.fault == Fault::MinMaxNanUndefined && type.width != 16) {
+    const Expr on_host = binary(wants_maximum ? ir::Op::FMax : ir::Op::FMin, host_float(x), host_float(y));
+    return select(type.is_nan(a) | type.is_nan(b), host_bits(on_host), result);
+  }
   if (!type.quiets) return result;
   return select(type.is_signalling(a), type.passed_nan(a), select(type.is_signalling(b), type.passed_nan(b), result));
 }

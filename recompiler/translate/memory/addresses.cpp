@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "recompiler/faults.hpp"
+
 namespace lockstep::translate {
 namespace {
 
@@ -112,7 +114,8 @@ Location locate_in_buffer(Wave& wave, const Buffer& buffer, const rdna::MemoryFi
                           unsigned bytes) {
   const Expr zero = wave.builder().u32(0);
   const Expr index = memory.idxen ? wave.read(memory.address) : zero;
-  const Expr offset = memory.offen ? wave.read(memory.address, memory.idxen ? 1 : 0) : zero;
+  const bool offen = memory.offen && !(wave.has(Fault::IdxenDropsOffen) && memory.idxen);
+  const Expr offset = offen ? wave.read(memory.address, memory.idxen ? 1 : 0) : zero;
   if (memory.soffset == operand::literal) wave.refuse("a literal offset");
   const Expr scalar_offset = wave.source(memory.soffset, rdna::OperandType::B32);
   const Expr active = wave.active();

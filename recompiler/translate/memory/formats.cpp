@@ -5,6 +5,7 @@
 #include <array>
 #include <string_view>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/translate/memory/addresses.hpp"
 #include "recompiler/translate/memory/channels.hpp"
 
@@ -62,6 +63,13 @@ struct Layout {
   // The product adds up the widths, each byte holding those below it.
   [[nodiscard]] Expr first_bit(Expr index) const { return ((widths * 0x0101'0100) >> (index * 8)) & 0xff; }
   [[nodiscard]] Expr bits() const { return (widths * 0x0101'0101) >> 24; }
+
+  // With channels like the first in place of missing ones, up to this many.
+  [[nodiscard]] Layout padded(unsigned count) const {
+    Expr all = widths;
+    for (unsigned at = 8; at < 8 * count; at += 8) all = all | select(eq(field(widths, at, 8), 0), (widths & 0xff) << at, 0);
+    return {all, type};
+  }
 
   // For MTBUF: the channels in order, then zeros.
   [[nodiscard]] Expr own_selectors() const {
@@ -130,6 +138,7 @@ class FormattedAccess {
         start_(locate_in_buffer(wave, buffer_, instruction.memory, 0, 1)) {
     const bool typed = rdna::info(instruction.opcode).format == rdna::Format::Mtbuf;
     layout_ = Layout::of(typed ? wave.builder().u32(instruction.memory.format) : buffer_.format());
+    if (fault == Fault::FormatMissingComponents && mnemonic_.find("_load_") != std::string_view::npos) layout_ = layout_.padded(count_);
     selectors_ = typed ? layout_.own_selectors() : buffer_.selectors();
   }
 

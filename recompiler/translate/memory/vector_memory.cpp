@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "recompiler/faults.hpp"
 #include "recompiler/translate/memory/addresses.hpp"
 #include "recompiler/translate/memory/atomics.hpp"
 #include "recompiler/translate/memory/formats.hpp"
@@ -80,8 +81,11 @@ bool has_part(const rdna::OpcodeInfo& info, std::string_view part) {
 // Where a lane is not enabled an access gives zero, so the results from several address spaces can be or-ed.
 Expr merged(Expr so_far, Expr value) { return so_far.exists() ? so_far | value : value; }
 
-void lower_load(Wave& wave, Operand dst, const Transfer& transfer, const std::vector<Locations>& spaces) {
+void lower_load(Wave& wave, const rdna::Instruction& instruction, const Transfer& transfer, const Launch& launch) {
+  const Operand dst = instruction.dst;
+  std::vector<Locations> spaces = locate(wave, instruction, transfer.extent(), launch);
   for (unsigned index = 0; index < spaces[0].size(); ++index) {
+    if (wave.has(Fault::LoadOverwritesOwnAddress)) spaces = locate(wave, instruction, transfer.extent(), launch);
     Expr value;
     for (const Locations& space : spaces) value = merged(value, load_bytes(space[index], transfer.piece_bytes()));
     if (transfer.kind == Kind::SignedLoad) value = field(value, 0, transfer.bytes * 8, true);
@@ -102,9 +106,10 @@ void lower_store(Wave& wave, const rdna::MemoryFields& memory, const Transfer& t
 }
 
 void lower_transfer(Wave& wave, const rdna::Instruction& instruction, const Transfer& transfer, const Launch& launch) {
-  const std::vector<Locations> spaces = locate(wave, instruction, transfer.extent(), launch);
-  if (transfer.kind != Kind::Store) return lower_load(wave, instruction.dst, transfer, spaces);
-  for (const Locations& space : spaces) lower_store(wave, instruction.memory, transfer, space);
+  if (transfer.kind != Kind::Store) return lower_load(wave, instruction, transfer, launch);
+  for (const Locations& space : locate(wave, instruction, transfer.extent(), launch)) {
+    lower_store(wave, instruction.memory, transfer, space);
+  }
 }
 
 void lower_memory_atomic(Wave& wave, const rdna::Instruction& instruction, const Atomic& atomic,
@@ -116,7 +121,8 @@ void lower_memory_atomic(Wave& wave, const rdna::Instruction& instruction, const
   for (const Locations& space : locate(wave, instruction, {}, context.launch)) {
     old = merged(old, atomic.apply(wave, space[0], a, b, context));
   }
-  if (memory.glc) wave.write_lanes(instruction.dst, old, wave.active());
+  const bool returns = memory.glc || (wave.has(Fault::AtomicReturnsWithoutGlc) && instruction.encoding == Format::Mubuf);
+  if (returns) wave.write_lanes(instruction.dst, old, wave.active());
 }
 
 void lower_lds_atomic(Wave& wave, const rdna::Instruction& instruction, const Atomic& atomic,
