@@ -29,18 +29,6 @@ constexpr std::pair<std::string_view, std::string_view> spellings[] = {
     {"dwordx3", "dword"}, {"dwordx4", "dword"},   {"dwordx8", "dword"},   {"_xyzw", "_x"},       {"_xyz", "_x"},
     {"_xy", "_x"},        {"tbuffer_", "buffer_"}};
 
-std::string operation_of(const rdna::OpcodeInfo& row) {
-  std::string name{row.mnemonic};
-  if (name.starts_with("v_cmpx_")) return "v_cmpx";
-  const bool compares = name.starts_with("v_cmp_") || name.starts_with("s_cmp_") || name.starts_with("s_cmpk_");
-  if (compares && name.find("class") == std::string::npos) return name.substr(0, 5) + name.substr(name.rfind('_'));
-  if (name.find("_saveexec_") != std::string::npos || name.find("_wrexec_") != std::string::npos) return "s_saveexec";
-  for (const auto& [from, to] : spellings) {
-    if (const auto at = name.find(from); at != std::string::npos) name.replace(at, from.size(), to);
-  }
-  return name;
-}
-
 Names modifiers_of(const rdna::Instruction& in) {
   // An extension is the point, whichever of its fields shows that.
   if (in.extension != rdna::Extension::None) return {in.extension == rdna::Extension::Sdwa ? "sdwa" : "dpp"};
@@ -104,6 +92,18 @@ std::string joined(const Names& names) {
 }
 
 }  // namespace
+
+std::string operation_of(const rdna::OpcodeInfo& row) {
+  std::string name{row.mnemonic};
+  if (name.starts_with("v_cmpx_")) return "v_cmpx";
+  const bool compares = name.starts_with("v_cmp_") || name.starts_with("s_cmp_") || name.starts_with("s_cmpk_");
+  if (compares && name.find("class") == std::string::npos) return name.substr(0, 5) + name.substr(name.rfind('_'));
+  if (name.find("_saveexec_") != std::string::npos || name.find("_wrexec_") != std::string::npos) return "s_saveexec";
+  for (const auto& [from, to] : spellings) {
+    if (const auto at = name.find(from); at != std::string::npos) name.replace(at, from.size(), to);
+  }
+  return name;
+}
 
 std::string signature_of(const Verdict& verdict, const Listing& body) {
   // Two algorithms that differ do so on all sorts of code.

@@ -17,6 +17,8 @@ class FileDescriptor {
   ~FileDescriptor();
 
   [[nodiscard]] int number() const { return number_; }
+  // Forgets the number without closing it.
+  void abandon() { number_ = -1; }
 
  private:
   int number_;
@@ -32,6 +34,8 @@ class Channel {
 
   [[nodiscard]] bool send(std::span<const std::uint8_t> message, const Patience& patience = {}) const;
   [[nodiscard]] std::optional<Bytes> receive(const Patience& patience = {}) const;
+
+  FileDescriptor& socket() { return socket_; }
 
  private:
   FileDescriptor socket_;

@@ -12,6 +12,7 @@
 #include <ctime>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -100,7 +101,13 @@ Result<std::unique_ptr<Child>> Child::start(const std::function<void(const Chann
 Child::Child(FileDescriptor socket, FileDescriptor log)
     : channel_(std::move(socket)), log_(std::move(log)), parent_(getpid()), inherited_bytes_(resident_bytes(parent_)) {}
 
-Child::~Child() { stop(); }
+Child::~Child() {
+  stop();
+  if (getpid() == parent_) return;
+  // Another child of our parent has closed these, and their numbers may now be its own files'.
+  channel_.socket().abandon();
+  log_.abandon();
+}
 
 bool Child::running() {
   if (pid_ != 0 && (getpid() != parent_ || waitpid(pid_, &wait_status_, WNOHANG) != 0)) pid_ = 0;
@@ -116,30 +123,51 @@ void Child::stop() {
 }
 
 Reply Child::ask(std::span<const std::uint8_t> request, const Limits& limits) {
-  const auto deadline = std::chrono::steady_clock::now() + limits.wall_time;
-  const auto cpu_before = cpu_time(pid_);
-  std::optional<Reply> overrun;
-  const Channel::Patience within_limits = [&] {
-    if (std::chrono::steady_clock::now() > deadline) {
-      overrun = {Outcome::TimedOut, {}, fmt::format("did not finish within {:g} s", seconds(limits.wall_time))};
-    } else if (limits.cpu_time && cpu_time(pid_) - cpu_before > *limits.cpu_time) {
-      overrun = {Outcome::TimedOut, {}, fmt::format("used over {:g} s of CPU time", seconds(*limits.cpu_time))};
-    } else if (limits.memory_bytes && resident_bytes(pid_) > inherited_bytes_ + *limits.memory_bytes) {
-      overrun = {Outcome::OutOfMemory, {}, fmt::format("used over {} MiB of memory", *limits.memory_bytes >> 20)};
-    }
-    return !overrun;
-  };
+  post(request, limits);
+  return await();
+}
 
+void Child::post(std::span<const std::uint8_t> request, const Limits& limits) {
+  limits_ = limits;
+  deadline_ = std::chrono::steady_clock::now() + limits.wall_time;
+  cpu_before_ = cpu_time(pid_);
+  overrun_.reset();
   try {
-    if (channel_.send(request, within_limits)) {
-      if (auto answer = channel_.receive(within_limits)) return {.message = std::move(*answer)};
+    sent_ = channel_.send(request, [this] { return within_limits(); });
+  } catch (...) {
+    stop();  // or the child would take the next request for the rest of this one
+    throw;
+  }
+}
+
+std::optional<Reply> Child::poll() {
+  pollfd answer{.fd = socket(), .events = POLLIN};
+  if (sent_ && ::poll(&answer, 1, 0) <= 0 && within_limits()) return std::nullopt;
+  return await();
+}
+
+bool Child::within_limits() {
+  if (std::chrono::steady_clock::now() > deadline_) {
+    overrun_ = {Outcome::TimedOut, {}, fmt::format("did not finish within {:g} s", seconds(limits_.wall_time))};
+  } else if (limits_.cpu_time && cpu_time(pid_) - cpu_before_ > *limits_.cpu_time) {
+    overrun_ = {Outcome::TimedOut, {}, fmt::format("used over {:g} s of CPU time", seconds(*limits_.cpu_time))};
+  } else if (limits_.memory_bytes && resident_bytes(pid_) > inherited_bytes_ + *limits_.memory_bytes) {
+    overrun_ = {Outcome::OutOfMemory, {}, fmt::format("used over {} MiB of memory", *limits_.memory_bytes >> 20)};
+  }
+  return !overrun_;
+}
+
+Reply Child::await() {
+  try {
+    if (sent_ && !overrun_) {
+      if (auto answer = channel_.receive([this] { return within_limits(); })) return {.message = std::move(*answer)};
     }
   } catch (...) {
     stop();  // or the next request would get the rest of this answer
     throw;
   }
   stop();
-  return overrun ? *overrun : Reply{Outcome::Died, {}, describe_death()};
+  return overrun_ ? *overrun_ : Reply{Outcome::Died, {}, describe_death()};
 }
 
 std::string Child::describe_death() const {

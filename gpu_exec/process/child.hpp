@@ -44,10 +44,18 @@ class Child {
   // Needs a running child. After any outcome but Answered, the child is gone.
   Reply ask(std::span<const std::uint8_t> request, const Limits& limits);
 
+  // ask() in two steps, for a caller with several children. After post(), poll() gives nothing while the child works
+  // within its limits. Call it when socket() is readable, and several times a second.
+  void post(std::span<const std::uint8_t> request, const Limits& limits);
+  std::optional<Reply> poll();
+  int socket() { return channel_.socket().number(); }
+
  private:
   Child(FileDescriptor socket, FileDescriptor log);
 
   void stop();
+  bool within_limits();
+  Reply await();
   [[nodiscard]] std::string describe_death() const;
 
   Channel channel_;
@@ -56,6 +64,13 @@ class Child {
   std::uint64_t inherited_bytes_;
   int pid_ = 0;  // 0 once reaped
   int wait_status_ = 0;
+
+  // Of the request in hand.
+  Limits limits_;
+  std::chrono::steady_clock::time_point deadline_;
+  std::chrono::nanoseconds cpu_before_{};
+  bool sent_ = false;
+  std::optional<Reply> overrun_;
 };
 
 }  // namespace lockstep::process

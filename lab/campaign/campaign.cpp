@@ -26,12 +26,12 @@ NLOHMANN_JSON_SERIALIZE_ENUM(DriverLabel, {{DriverLabel::CannotRun, to_string(Dr
 NLOHMANN_JSON_SERIALIZE_ENUM(CampaignState, {{CampaignState::Running, to_string(CampaignState::Running)},
                                              {CampaignState::Interrupted, to_string(CampaignState::Interrupted)},
                                              {CampaignState::Ended, to_string(CampaignState::Ended)}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CampaignFinding, signature, check, name, file, explanation, listing,
-                                                lanes, instructions, replay_flags, driver, reproduced, reduced,
-                                                is_private, in_base, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CampaignFinding, signature, kind, fuzzer, examined, check, name, file,
+                                                explanation, listing, lanes, instructions, replay_flags, driver,
+                                                reproduced, reduced, is_private, in_base, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Campaign, identity, versions, device, state, seconds, cpu_seconds,
-                                                next_task, checks, decided, programs, opcodes, undecided, progress,
-                                                stale, warnings)
+                                                next_task, unfinished, checks, decided, programs, opcodes, undecided,
+                                                progress, stale, warnings)
 
 namespace {
 
@@ -95,6 +95,12 @@ Counts Campaign::total() const {
   return sum;
 }
 
+ProgressPoint Campaign::so_far() const {
+  const Counts sum = total();
+  return {seconds, sum.agree + sum.mismatch + sum.inconclusive + sum.unsupported, programs.count(), opcodes.size(),
+          findings.size()};
+}
+
 bool Campaign::fails_on(const CampaignFinding& finding) const {
   return !finding.known && (identity.base.empty() || (finding.reproduced && !finding.in_base));
 }
@@ -124,7 +130,10 @@ Result<Campaign> read_campaign(const std::string& folder) {
   if (shard.index == 0 || shard.index > shard.count) {
     return bad_input("{}/campaign.json: there is no shard {}/{}", folder, shard.index, shard.count);
   }
-  std::ranges::sort(findings, {}, &CampaignFinding::signature);
+  // A run that was killed while it replaced a finding that the base has leaves both.
+  std::ranges::sort(findings, {}, [](const CampaignFinding& each) { return std::tie(each.signature, each.in_base); });
+  const auto same = [](const CampaignFinding& a, const CampaignFinding& b) { return a.signature == b.signature; };
+  findings.erase(std::unique(findings.begin(), findings.end(), same), findings.end());
   campaign.findings = std::move(findings);
   return campaign;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,7 @@
 //   campaign.json    all but the findings, replaced in one step every few seconds
 //   findings/NAME/   finding.json and the case, which appear together in one step
 //   private/NAME/    the same for findings derived from the user's files; never to be uploaded
+//   corpus/TARGET/   the inputs that libFuzzer has kept
 namespace lockstep::lab {
 
 inline constexpr std::uint64_t campaign_format = 1;
@@ -47,6 +49,7 @@ struct LaneDifference {
 
 struct CampaignFinding {
   std::string signature;
+  std::string kind;  // the signature of the verdict alone, such as "wrong-result"
   std::string check;
   std::string name;  // of the case that showed it first
   std::string file;  // the case, relative to the campaign's folder
@@ -55,7 +58,9 @@ struct CampaignFinding {
   std::vector<LaneDifference> lanes;  // the first few
   std::uint64_t instructions = 0;
   std::string replay_flags;  // each after a space; `lockstep check FILE` and these replay it
+  std::string fuzzer;        // if not empty, the file is a raw input, which only this libFuzzer target replays
   DriverLabel driver = DriverLabel::CannotRun;
+  bool examined = true;     // false if the run stopped first; a resumed run then replaces it
   bool reproduced = true;   // it failed again when it was run a second time
   bool reduced = false;     // or else the file is the case as it was found
   bool is_private = false;  // its explanation, listing, lanes and file may hold the user's code
@@ -85,7 +90,8 @@ struct Campaign {
   CampaignState state = CampaignState::Running;
   double seconds = 0;
   double cpu_seconds = 0;
-  std::uint64_t next_task = 0;  // where a resumed run goes on
+  std::uint64_t next_task = 0;         // where a resumed run goes on
+  std::set<std::uint64_t> unfinished;  // earlier tasks, which it takes first
 
   std::vector<CheckRow> checks;
   bool decided = false;  // some check of the subject's results agreed
@@ -98,6 +104,7 @@ struct Campaign {
   std::vector<std::string> warnings;
 
   [[nodiscard]] Counts total() const;
+  [[nodiscard]] ProgressPoint so_far() const;
   // Whether it makes the run exit 1: not known, and under --base reproduced and absent from the base.
   [[nodiscard]] bool fails_on(const CampaignFinding& finding) const;
 };

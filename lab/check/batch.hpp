@@ -11,6 +11,7 @@
 #include "oracles/interpreter/interpreter.hpp"
 #include "oracles/subjects/subject.hpp"
 #include "oracles/verdict.hpp"
+#include "recompiler/rdna/opcode.hpp"
 
 namespace lockstep::lab {
 
@@ -33,9 +34,10 @@ struct Bench {
 struct Judgement {
   std::string row;  // of the table
   Verdict verdict;
-  std::uint64_t comparisons = 1;  // input sets, steps or whatever else the check compares one by one
-  bool decisive = true;           // false if agreement says nothing about the subject's results
-  std::uint64_t program = 0;      // a hash of the program, if one was executed and compared
+  std::uint64_t comparisons = 1;      // input sets, steps or whatever else the check compares one by one
+  bool decisive = true;               // false if agreement says nothing about the subject's results
+  std::uint64_t program = 0;          // a hash of the program, if one was executed and compared
+  std::vector<rdna::Opcode> opcodes;  // of that program, each once
 
   // Only for a mismatch.
   std::string case_file;  // the text of a file that replays it
@@ -50,6 +52,8 @@ struct Batch {
   std::function<std::string(std::uint64_t index)> name;
   std::function<std::string(std::uint64_t index)> replay;  // the arguments of `check` that pick this case
   std::function<std::vector<Judgement>(std::uint64_t index, Bench& bench)> judge;
+  // The case as a file whose finding names the check, for when judging it kills the process. May be null.
+  std::function<std::string(std::uint64_t index)> case_file;
   bool needs_both_hosts = false;
   bool decisive = true;  // false if it only checks the lab, in a run that is about the subject
 };

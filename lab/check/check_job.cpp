@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "fuzz/pairs/pair.hpp"
+#include "fuzz/reduce/isolated_check.hpp"
 #include "lab/check/plan.hpp"
 #include "lab/check/tally.hpp"
 #include "lab/check/wire.hpp"
@@ -78,13 +79,6 @@ Result<TaskRunner> start_job(const CheckOptions& options, const std::vector<Batc
   }};
 }
 
-Judgement lost_case(const Batch& batch, const process::Reply& reply) {
-  const char* signature = reply.outcome == process::Outcome::TimedOut      ? "compile-hang"
-                          : reply.outcome == process::Outcome::OutOfMemory ? "out-of-memory"
-                                                                           : "crash";
-  return {batch.row, Verdict::mismatch(signature, "the process that was checking this case " + reply.reason)};
-}
-
 }  // namespace
 
 Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallback& progress) {
@@ -103,7 +97,7 @@ Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallbac
       device = std::move(reply.device);
       for (const Judgement& judgement : reply.judgements) tally.add(task.batch, task.index, judgement);
     } else {
-      tally.add(task.batch, task.index, lost_case(task.batch, result));
+      tally.add(task.batch, task.index, {task.batch.row, fuzz::lost_check(result)});
     }
     progress(number + 1, pool.tasks);
   };

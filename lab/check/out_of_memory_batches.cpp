@@ -59,6 +59,12 @@ Batch generated_out_of_memory_cases(std::uint64_t seed, std::uint64_t first, std
             program.name = name(index);
             return std::vector{judge(std::move(program), bench)};
           },
+      .case_file =
+          [=](std::uint64_t index) {
+            ProgramCase program = program_for(seed, first + index);
+            program.finding = FindingNote{std::string{out_of_memory_check}};
+            return to_toml(program);
+          },
   };
 }
 

@@ -49,6 +49,12 @@ Batch generated_pair_cases(const fuzz::Pair& pair, std::uint64_t seed, std::uint
             return fmt::format("--only {} --cases 1 --seed {} --first {}", pair.name, seed, first + index);
           },
       .judge = judge,
+      .case_file =
+          [=, &pair](std::uint64_t index) {
+            fuzz::Choices choices = fuzz::Choices::for_case(seed, first + index);
+            Result<AnyCase> test = pair.generate(choices);
+            return test ? finding_text(pair, std::move(*test), {}, "") : std::string{};
+          },
       .needs_both_hosts = uses_both,
   };
 }

@@ -1,5 +1,6 @@
 #include "lab/check/program_batches.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include "fuzz/program_generator.hpp"
@@ -22,21 +23,21 @@ std::uint64_t program_hash(const Shader& shader) {
   return hash | 1;
 }
 
-std::uint64_t count_instructions(const Words& code) {
-  std::uint64_t count = 0;
-  for (std::size_t index = 0; index < code.size(); ++count) {
+std::vector<rdna::Opcode> opcodes_in(const Words& code) {
+  std::vector<rdna::Opcode> opcodes;
+  for (std::size_t index = 0; index < code.size();) {
     const auto instruction = rdna::decode(code, index);
+    if (instruction) opcodes.push_back(instruction->opcode);
     index += instruction ? instruction->words : 1;
   }
-  return count;
+  return opcodes;
 }
 
-std::string listing(const Shader& shader) {
-  const auto lines = rdna::disassemble(shader.code, shader.launch.wave_size);
-  if (!lines) return rdna::to_assembly(shader.code, shader.launch.wave_size);
-  std::string text;
-  for (const rdna::AssemblyLine& line : *lines) text += fmt::format("{:#06x}  {}\n", 4 * line.index, line.text);
-  return text;
+std::vector<rdna::Opcode> distinct_opcodes(const Words& code) {
+  std::vector<rdna::Opcode> opcodes = opcodes_in(code);
+  std::ranges::sort(opcodes);
+  opcodes.erase(std::unique(opcodes.begin(), opcodes.end()), opcodes.end());
+  return opcodes;
 }
 
 // Runs the checks that apply to one program.
@@ -56,7 +57,10 @@ class ProgramJudge {
     Judgement& executed =
         add(source, "execution", check_execution(program_, truth, bench_.subject, bench_.host, options),
             program_.inputs.size());
-    if (executed.verdict.agrees() || executed.verdict.is_mismatch()) executed.program = program_hash(program_.shader);
+    if (executed.verdict.agrees() || executed.verdict.is_mismatch()) {
+      executed.program = program_hash(program_.shader);
+      executed.opcodes = distinct_opcodes(program_.shader.code);
+    }
 
     if (std::optional<CompileOptions> own = bench_.subject.options(); own && extras.compare_bytes) {
       own->target = target_;
@@ -73,8 +77,8 @@ class ProgramJudge {
       ProgramCase stored = program_;
       stored.finding = FindingNote{check, judgement.verdict.signature, bench_.subject.name(), target_.name};
       judgement.case_file = to_toml(stored);
-      judgement.listing = listing(program_.shader);
-      judgement.instructions = count_instructions(program_.shader.code);
+      judgement.listing = program_listing(program_.shader);
+      judgement.instructions = opcodes_in(program_.shader.code).size();
     }
     return judgement;
   }
@@ -106,22 +110,51 @@ Batch stored_programs(const std::string& source, const std::vector<std::string>&
   };
 }
 
-Batch generated_programs(std::uint64_t seed, std::uint64_t first, std::uint64_t count, Extras always) {
-  const auto name = [=](std::uint64_t index) { return fmt::format("program-{}-{}", seed, first + index); };
+std::string program_listing(const Shader& shader) {
+  const auto lines = rdna::disassemble(shader.code, shader.launch.wave_size);
+  if (!lines) return rdna::to_assembly(shader.code, shader.launch.wave_size);
+  std::string text;
+  for (const rdna::AssemblyLine& line : *lines) text += fmt::format("{:#06x}  {}\n", 4 * line.index, line.text);
+  return text;
+}
+
+Batch made_programs(const std::string& source, const std::function<std::string(std::uint64_t index)>& name,
+                    const std::function<ProgramCase(std::uint64_t index)>& make, std::uint64_t first,
+                    std::uint64_t count, Extras always) {
+  const auto named = [=](std::uint64_t index) {
+    ProgramCase program = make(index);
+    program.name = name(index);
+    return program;
+  };
   return Batch{
-      .row = "generated: execution",
+      .row = source + ": execution",
       .count = count,
       .name = name,
-      .replay = [=](std::uint64_t index) { return fmt::format("--cases 1 --seed {} --first {}", seed, first + index); },
       .judge =
           [=](std::uint64_t index, Bench& bench) {
-            fuzz::Choices choices = fuzz::Choices::for_case(seed, first + index);
-            ProgramCase program = fuzz::generate_program(choices);
-            program.name = name(index);
             const bool sampled = (first + index) % sample_period == 0;
-            return ProgramJudge{program, bench}.run("generated", sampled ? Extras{} : always);
+            return ProgramJudge{named(index), bench}.run(source, sampled ? Extras{} : always);
+          },
+      .case_file =
+          [=](std::uint64_t index) {
+            ProgramCase program = named(index);
+            program.finding = FindingNote{"execution"};
+            return to_toml(program);
           },
   };
+}
+
+Batch generated_programs(std::uint64_t seed, std::uint64_t first, std::uint64_t count, Extras always) {
+  const auto name = [=](std::uint64_t index) { return fmt::format("program-{}-{}", seed, first + index); };
+  const auto make = [=](std::uint64_t index) {
+    fuzz::Choices choices = fuzz::Choices::for_case(seed, first + index);
+    return fuzz::generate_program(choices);
+  };
+  Batch batch = made_programs("generated", name, make, first, count, always);
+  batch.replay = [=](std::uint64_t index) {
+    return fmt::format("--cases 1 --seed {} --first {}", seed, first + index);
+  };
+  return batch;
 }
 
 Batch generated_sweeps(const std::vector<rdna::Opcode>& opcodes, std::uint64_t seed, std::uint64_t first,
@@ -131,22 +164,14 @@ Batch generated_sweeps(const std::vector<rdna::Opcode>& opcodes, std::uint64_t s
   const auto name = [=](std::uint64_t index) {
     return fmt::format("{}-{}-{}", row(index).mnemonic, seed, round(index));
   };
-  return Batch{
-      .row = "sweeps: execution",
-      .count = count,
-      .name = name,
-      .replay =
-          [=](std::uint64_t index) {
-            return fmt::format("--opcodes {} --cases 1 --seed {} --first {}", row(index).mnemonic, seed, round(index));
-          },
-      .judge =
-          [=](std::uint64_t index, Bench& bench) {
-            ProgramCase program = fuzz::numbered_sweep(row(index).opcode, seed, round(index)).program;
-            program.name = name(index);
-            const bool sampled = (first + index) % sample_period == 0;
-            return ProgramJudge{program, bench}.run("sweeps", sampled ? Extras{} : always);
-          },
+  const auto make = [=](std::uint64_t index) {
+    return fuzz::numbered_sweep(row(index).opcode, seed, round(index)).program;
   };
+  Batch batch = made_programs("sweeps", name, make, first, count, always);
+  batch.replay = [=](std::uint64_t index) {
+    return fmt::format("--opcodes {} --cases 1 --seed {} --first {}", row(index).mnemonic, seed, round(index));
+  };
+  return batch;
 }
 
 }  // namespace lockstep::lab

@@ -22,6 +22,14 @@ struct Extras {
   bool compare_bytes = true;  // with the reference algorithms
 };
 
+// The programs that `make` gives for each index. The caller sets `replay`.
+Batch made_programs(const std::string& source, const std::function<std::string(std::uint64_t index)>& name,
+                    const std::function<ProgramCase(std::uint64_t index)>& make, std::uint64_t first,
+                    std::uint64_t count, Extras always);
+
+// Addresses and assembly text.
+std::string program_listing(const Shader& shader);
+
 // Every program gets `always`, and the sample gets both.
 Batch generated_programs(std::uint64_t seed, std::uint64_t first, std::uint64_t count, Extras always);
 

@@ -9,13 +9,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json counts_json(const Counts& counts) {
-  return {{"agree", counts.agree},
-          {"mismatch", counts.mismatch},
-          {"inconclusive", counts.inconclusive},
-          {"unsupported", counts.unsupported}};
-}
-
 }  // namespace
 
 void Counts::add(Verdict::Kind kind, std::uint64_t compared) {
@@ -28,16 +21,28 @@ void Counts::add(Verdict::Kind kind, std::uint64_t compared) {
   comparisons += compared;
 }
 
+Json counts_json(const Counts& counts) {
+  return {{"agree", counts.agree},
+          {"mismatch", counts.mismatch},
+          {"inconclusive", counts.inconclusive},
+          {"unsupported", counts.unsupported}};
+}
+
+Json checks_json(const std::vector<CheckRow>& rows) {
+  Json checks = Json::array();
+  for (const auto& [name, counts] : rows) {
+    checks.push_back({{"name", name}, {"counts", counts_json(counts)}, {"comparisons", counts.comparisons}});
+  }
+  return checks;
+}
+
 std::string to_json(const CheckReport& report) {
   Json json = report_header(report.device, report.seed);
   json["subject"] = report.subject;
   json["counts"] = counts_json(report.total);
   json["programs"] = report.programs;
-  json["checks"] = json["findings"] = json["undecided"] = Json::array();
-  for (const CheckRow& row : report.rows) {
-    json["checks"].push_back(
-        {{"name", row.name}, {"counts", counts_json(row.counts)}, {"comparisons", row.counts.comparisons}});
-  }
+  json["checks"] = checks_json(report.rows);
+  json["findings"] = json["undecided"] = Json::array();
   for (const Finding& finding : report.findings) {
     json["findings"].push_back({{"signature", finding.signature},
                                 {"case", finding.file.empty() ? Json{} : Json(finding.file)},

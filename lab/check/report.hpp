@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "oracles/verdict.hpp"
 
 namespace lockstep::lab {
@@ -53,6 +55,8 @@ struct CheckReport {
   std::vector<std::string> warnings;
 };
 
+nlohmann::ordered_json counts_json(const Counts& counts);
+nlohmann::ordered_json checks_json(const std::vector<CheckRow>& rows);
 std::string to_json(const CheckReport& report);
 
 }  // namespace lockstep::lab

@@ -3,6 +3,7 @@
 
 #include "lab/check/check_job.hpp"
 #include "lab/check/plan.hpp"
+#include "lab/cli/check_printing.hpp"
 #include "lab/cli/commands.hpp"
 #include "lab/cli/shared_arguments.hpp"
 #include "lab/cli/terminal.hpp"
@@ -11,8 +12,6 @@
 namespace lockstep::cli {
 namespace {
 
-// The stored case has the rest.
-constexpr std::size_t listed_lines = 300;
 constexpr std::size_t listed_undecided = 10;
 
 struct Arguments {
@@ -20,23 +19,13 @@ struct Arguments {
   std::string json;
 };
 
-std::string shortened(const std::string& listing) {
-  std::size_t end = 0;
-  for (std::size_t line = 0; line < listed_lines; ++line) {
-    end = listing.find('\n', end);
-    if (end == std::string::npos || ++end == listing.size()) return listing;
-  }
-  return listing.substr(0, end) + "...\n";
-}
-
 // The first finding of each kind in full, and the others by their replay commands.
 void print_findings(const lab::CheckReport& report) {
   std::set<std::string> shown;
   for (const lab::Finding& finding : report.findings) {
     fmt::print("{} {} in {} ({})\n", coloured("MISMATCH", Colour::Red), finding.signature, finding.name, finding.row);
     if (shown.insert(finding.signature).second) {
-      fmt::print("{}", indented(finding.explanation, 2));
-      if (!finding.listing.empty()) fmt::print("  program\n{}", indented(shortened(finding.listing), 4));
+      fmt::print("{}", explanation_and_listing(finding.explanation, finding.listing));
     }
     fmt::print("  replay    {}\n\n", finding.replay);
   }
@@ -55,14 +44,8 @@ void print_undecided(const lab::CheckReport& report) {
 }
 
 void print_table(const lab::CheckReport& report) {
-  std::vector<std::vector<std::string>> table{
-      {"check", "agree", "mismatch", "inconclusive", "unsupported", "comparisons"}};
-  for (const auto& [name, counts] : report.rows) {
-    table.push_back({name, std::to_string(counts.agree), std::to_string(counts.mismatch),
-                     std::to_string(counts.inconclusive), std::to_string(counts.unsupported),
-                     std::to_string(counts.comparisons)});
-  }
-  fmt::print("subject {} on {}, seed {}\n\n{}\n", report.subject, report.device, report.seed, format_table(table));
+  fmt::print("subject {} on {}, seed {}\n\n{}\n", report.subject, report.device, report.seed,
+             counts_table(report.rows));
 }
 
 Exit conclude(const lab::CheckReport& report) {

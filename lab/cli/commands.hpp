@@ -8,6 +8,7 @@ namespace lockstep::cli {
 
 // `program` is how the user called us, for replay commands.
 Command check_command(const std::string& program);
+Command fuzz_command(const std::string& program);
 Command rows_command();
 Command compile_command();
 Command opt_command();

@@ -25,15 +25,27 @@ ProgressLine::~ProgressLine() {
   if (live_) std::fwrite(erase_line.data(), 1, erase_line.size(), stderr);
 }
 
-void ProgressLine::update(std::uint64_t done, std::uint64_t total) {
+bool ProgressLine::is_due() const {
   using namespace std::chrono_literals;
-  const Clock::time_point now = Clock::now();
-  if (done == 0 || now - shown_ < (live_ ? 100ms : 10'000ms)) return;
-  shown_ = now;
-  const double spent = std::chrono::duration<double>(now - start_).count();
+  return Clock::now() - shown_ >= (live_ ? 100ms : 10'000ms);
+}
+
+void ProgressLine::update(std::uint64_t done, std::uint64_t total) {
+  if (done == 0 || !is_due()) return;
+  const double spent = std::chrono::duration<double>(Clock::now() - start_).count();
   const double left = spent * static_cast<double>(total - done) / static_cast<double>(done);
-  fmt::print(stderr, "{}{} of {} {}, about {:.0f} s left{}", live_ ? erase_line : "", done, total, unit_, left,
-             live_ ? "" : "\n");
+  show(fmt::format("{} of {} {}, about {:.0f} s left", done, total, unit_, left));
+}
+
+void ProgressLine::show(std::string_view text) {
+  if (!is_due()) return;
+  shown_ = Clock::now();
+  // Unlike fmt::print, this does not throw when the log's disk is full.
+  std::fputs(fmt::format("{}{}{}", live_ ? erase_line : "", text, live_ ? "" : "\n").c_str(), stderr);
+}
+
+void ProgressLine::note(std::string_view text) const {
+  std::fputs(fmt::format("{}{}\n", live_ ? erase_line : "", text).c_str(), stderr);
 }
 
 std::string coloured(std::string_view text, Colour colour) {

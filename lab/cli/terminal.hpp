@@ -17,9 +17,14 @@ class ProgressLine {
   ~ProgressLine();
 
   void update(std::uint64_t done, std::uint64_t total);
+  void show(std::string_view text);
+  // A line that stays.
+  void note(std::string_view text) const;
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  [[nodiscard]] bool is_due() const;
 
   std::string unit_;
   bool live_;

@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "gpu_exec/process/scratch_directory.hpp"
-#include "lab/compare/interruption.hpp"
 #include "lab/compare/journal.hpp"
 #include "lab/compare/kept_files.hpp"
 #include "lab/compare/measure.hpp"
+#include "lab/interruption.hpp"
 #include "lab/provenance.hpp"
 #include "recompiler/spirv/tools.hpp"
 #include "recompiler/support/files.hpp"

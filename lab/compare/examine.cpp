@@ -6,7 +6,7 @@
 
 #include "gpu_exec/process/child.hpp"
 #include "gpu_exec/process/message.hpp"
-#include "lab/compare/interruption.hpp"
+#include "lab/interruption.hpp"
 #include "recompiler/spirv/descriptors.hpp"
 #include "recompiler/spirv/tools.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "lab/compare/examine.hpp"
-#include "lab/compare/interruption.hpp"
+#include "lab/interruption.hpp"
 #include "lab/provenance.hpp"
 
 namespace lockstep::compare {

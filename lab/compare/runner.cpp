@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "gpu_exec/process/scratch_directory.hpp"
-#include "lab/compare/interruption.hpp"
+#include "lab/interruption.hpp"
 #include "oracles/subjects/replay_tool.hpp"
 #include "recompiler/support/files.hpp"
 #include "recompiler/support/limits.hpp"

@@ -3,9 +3,9 @@
 #include <array>
 #include <csignal>
 
-namespace lockstep::compare {
+namespace lockstep {
 
-// While one lives, Ctrl-C, SIGTERM and SIGHUP ask the comparison to stop, and do not end the process.
+// While one lives, Ctrl-C, SIGTERM and SIGHUP ask the work to stop, and do not end the process.
 class InterruptionScope {
  public:
   InterruptionScope();
@@ -24,4 +24,4 @@ bool interrupted();
 // Names a child of ours that is waited for without polling, so that an interruption kills it; 0 for none.
 void kill_on_interruption(int pid);
 
-}  // namespace lockstep::compare
+}  // namespace lockstep

@@ -1,8 +1,8 @@
-#include "lab/compare/interruption.hpp"
+#include "lab/interruption.hpp"
 
 #include <atomic>
 
-namespace lockstep::compare {
+namespace lockstep {
 namespace {
 
 std::atomic<bool> asked_to_stop = false;
@@ -38,4 +38,4 @@ void kill_on_interruption(int pid) {
   if (asked_to_stop) stop(0);
 }
 
-}  // namespace lockstep::compare
+}  // namespace lockstep
