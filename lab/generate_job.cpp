@@ -8,6 +8,8 @@
 #include "fuzz/program_generator.hpp"
 #include "lab/inputs.hpp"
 #include "oracles/case/any_case.hpp"
+#include "oracles/case/request_program.hpp"
+#include "recompiler/request/text.hpp"
 #include "recompiler/support/files.hpp"
 #include "recompiler/support/limits.hpp"
 
@@ -34,11 +36,16 @@ Status write_random_program(const GenerateJob& job, const std::string& name, fuz
   return write_text_file(path_of(job, name, ".toml"), case_text(std::move(program)));
 }
 
+Status write_random_request(const GenerateJob& job, const std::string& name, fuzz::Choices& choices) {
+  return write_text_file(path_of(job, name, ".req"), request::to_text(to_request(fuzz::generate_program(choices))));
+}
+
 struct Kind {
   std::string_view name;
   Status (*write)(const GenerateJob& job, const std::string& name, fuzz::Choices& choices);
 };
-constexpr std::array kinds{Kind{"case", write_random_program}, Kind{"module", write_random_module}};
+constexpr std::array kinds{Kind{"case", write_random_program}, Kind{"module", write_random_module},
+                           Kind{"request", write_random_request}};
 
 struct Shape {
   std::string_view name;

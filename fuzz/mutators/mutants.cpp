@@ -10,18 +10,18 @@
 namespace lockstep::fuzz {
 namespace {
 
-ProgramCase generate_any_sweep(Choices& choices) {
-  static const std::vector<rdna::Opcode> opcodes = *swept_opcodes();
-  const rdna::Opcode opcode = choices.pick(opcodes);
-  return generate_sweep(choices, opcode).program;
-}
-
 RequestCase draw_seed(std::span<const RequestCase> seeds, bool generated, Choices& choices) {
   if (seeds.empty() || (generated && choices.one_in(2))) return {.request = generate_request(choices)};
   return choices.pick(seeds);
 }
 
 }  // namespace
+
+ProgramCase generate_any_sweep(Choices& choices) {
+  static const std::vector<rdna::Opcode> opcodes = *swept_opcodes();
+  const rdna::Opcode opcode = choices.pick(opcodes);
+  return generate_sweep(choices, opcode).program;
+}
 
 request::Request generate_request(Choices& choices) {
   const auto any_program = +[](Choices& source) { return generate_program(source); };

@@ -7,6 +7,8 @@
 
 namespace lockstep::fuzz {
 
+ProgramCase generate_any_sweep(Choices& choices);
+
 // A request for a program from one of the generators.
 request::Request generate_request(Choices& choices);
 

@@ -43,6 +43,7 @@ struct Judgement {
   std::string case_file;  // the text of a file that replays it
   std::string listing;
   std::uint64_t instructions = 0;
+  bool is_private = false;
 };
 
 // Numbered cases from one source. Any job can make and judge any of them, with the same result.

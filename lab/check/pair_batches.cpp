@@ -60,6 +60,7 @@ Batch generated_pair_cases(const fuzz::Pair& pair, std::uint64_t seed, std::uint
 }
 
 std::optional<Batch> stored_pair_case(const std::string& file, const AnyCase& test) {
+  if (std::holds_alternative<RequestCase>(test)) return std::nullopt;
   const std::optional<FindingNote>& note = std::visit([](const auto& each) -> auto& { return each.finding; }, test);
   const auto named = fuzz::find_pair(note ? note->check : "");
   const auto* module = std::get_if<ModuleCase>(&test);

@@ -8,6 +8,7 @@
 #include "lab/check/out_of_memory_batches.hpp"
 #include "lab/check/pair_batches.hpp"
 #include "lab/check/program_batches.hpp"
+#include "lab/check/request_batches.hpp"
 #include "lab/inputs.hpp"
 #include "lab/spirv_file.hpp"
 #include "oracles/case/any_case.hpp"
@@ -57,11 +58,16 @@ Result<Batch> out_of_memory(const CheckOptions& options, std::uint64_t count) {
   return generated_out_of_memory_cases(options.seed, options.first, count);
 }
 
+Result<Batch> requests(const CheckOptions& options, std::uint64_t count) {
+  return mutated_requests(options.paths, options.seed, options.first, count);
+}
+
 // The first is what a count alone asks for.
 std::vector<NamedBatch> named_batches() {
   std::vector<NamedBatch> batches{
       {"programs", thorough_programs, true, programs},
       {sweeps_name, 0, true, sweeps},
+      {requests_batch, 50, false, requests},
       {"glsl", 10, false, glsl},
       {"hosts", 10, false, hosts},
       {out_of_memory_check, 2, false, out_of_memory},
@@ -88,31 +94,38 @@ struct StoredCases {
   }
 };
 
-Result<AnyCase> load_bare_module(const std::string& file) {
+Result<std::vector<AnyCase>> load_bare_module(const std::string& file) {
   LOCKSTEP_ASSIGN(const spirv::Module module, load_spirv_file(file));
   ModuleCase test{.name = file, .module = module.serialize()};
   if (const Status valid = spirv::validate(test.module, spirv::ValidFor::AnyClient); !valid) {
     return valid.error().within(file);
   }
-  return AnyCase{std::move(test)};
+  return std::vector<AnyCase>{std::move(test)};
 }
 
 // Reads every file first, so that a bad one is reported before any work is done.
 Status add_stored(Plan& plan, const std::string& source, const std::vector<std::string>& paths) {
-  LOCKSTEP_ASSIGN(const auto files, expand_paths(paths, {".toml", ".spv", ".spvasm"}));
+  LOCKSTEP_ASSIGN(const auto files, expand_paths(paths, {".toml", ".req", ".spv", ".spvasm"}));
   StoredCases<ProgramCase> programs;
   StoredCases<ModuleCase> modules;
+  StoredCases<RequestCase> requests;
   for (const std::string& file : files) {
-    LOCKSTEP_ASSIGN(AnyCase any, is_spirv_file(file) ? load_bare_module(file) : load_case(file));
-    std::optional<Batch> batch = stored_out_of_memory_case(file, any);
-    if (!batch) batch = stored_pair_case(file, any);
-    if (batch) {
-      plan.batches.push_back(std::move(*batch));
-      continue;
+    LOCKSTEP_ASSIGN(auto cases, is_spirv_file(file) ? load_bare_module(file) : load_cases(file, plan.warnings));
+    for (AnyCase& any : cases) {
+      std::optional<Batch> batch = stored_out_of_memory_case(file, any);
+      if (!batch) batch = stored_compile_finding(file, any);
+      if (!batch) batch = stored_pair_case(file, any);
+      if (batch) {
+        plan.batches.push_back(std::move(*batch));
+        continue;
+      }
+      programs.take_if_ours(file, any);
+      modules.take_if_ours(file, any);
+      requests.take_if_ours(file, any);
     }
-    programs.take_if_ours(file, any);
-    modules.take_if_ours(file, any);
   }
+  if (!requests.files.empty())
+    plan.batches.push_back(stored_requests(source, requests.files, std::move(requests.cases)));
   if (!programs.files.empty())
     plan.batches.push_back(stored_programs(source, programs.files, std::move(programs.cases)));
   if (!modules.files.empty()) plan.batches.push_back(stored_modules(source, modules.files, std::move(modules.cases)));

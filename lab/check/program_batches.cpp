@@ -76,8 +76,11 @@ class ProgramJudge {
     if (judgement.verdict.is_mismatch()) {
       ProgramCase stored = program_;
       stored.finding = FindingNote{check, judgement.verdict.signature, bench_.subject.name(), target_.name};
+      // A stored finding already says where it came from.
+      stored.is_private = program_.is_private || (source == "given" && !program_.finding);
+      judgement.is_private = stored.is_private;
       judgement.case_file = to_toml(stored);
-      judgement.listing = program_listing(program_.shader);
+      if (!program_.is_private) judgement.listing = program_listing(program_.shader);
       judgement.instructions = opcodes_in(program_.shader.code).size();
     }
     return judgement;

@@ -49,7 +49,8 @@ std::string to_json(const CheckReport& report) {
                                 {"instructions", finding.instructions},
                                 {"check", finding.row},
                                 {"name", finding.name},
-                                {"explanation", finding.explanation},
+                                {"private", finding.is_private},
+                                {"explanation", finding.is_private ? "" : finding.explanation},
                                 {"replay", finding.replay}});
   }
   for (const UndecidedCase& each : report.undecided) {

@@ -34,6 +34,7 @@ struct Finding {
   std::uint64_t instructions = 0;
   std::string file;  // empty if it could not be stored
   std::string replay;
+  bool is_private = false;
 };
 
 struct UndecidedCase {

@@ -59,7 +59,8 @@ void Tally::add_finding(const Batch& batch, std::uint64_t index, const Judgement
                   .name = batch.name(index),
                   .explanation = judgement.verdict.explanation,
                   .listing = judgement.listing,
-                  .instructions = judgement.instructions};
+                  .instructions = judgement.instructions,
+                  .is_private = judgement.is_private};
   if (!judgement.case_file.empty()) {
     if (auto file = store(finding.name, judgement.case_file)) {
       finding.file = std::move(*file);

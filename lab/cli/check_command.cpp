@@ -3,6 +3,7 @@
 
 #include "lab/check/check_job.hpp"
 #include "lab/check/plan.hpp"
+#include "lab/check/request_batches.hpp"
 #include "lab/cli/check_printing.hpp"
 #include "lab/cli/commands.hpp"
 #include "lab/cli/shared_arguments.hpp"
@@ -76,6 +77,7 @@ Result<Exit> run(const Arguments& arguments) {
   print_findings(report);
   print_undecided(report);
   print_table(report);
+  fmt::print("{}", lab::compiled_share(report));
   const Exit exit = conclude(report);
   if (!arguments.json.empty()) LOCKSTEP_TRY(write_text_file(arguments.json, to_json(report)));
   return exit;
@@ -92,7 +94,8 @@ Command check_command(const std::string& program) {
       "Run cases through a recompiler and compare with the truth. With no arguments: the corpus and every check.",
       "lockstep check --cases 500 --seed 7",
       {
-          texts("PATH", "", options.paths, "Case files, SPIR-V modules, or folders of them"),
+          texts("PATH", "", options.paths,
+                "Case files, requests, logs that quote requests, SPIR-V modules, or folders of them"),
           choice("--only", lab::generated_batch_names(), options.only,
                  "Check generated cases of this kind (with --cases alone: programs)"),
           text("--opcodes", "PATTERNS", options.opcodes, "Sweep only these, such as 'v_pk_*,ds_read_b32'"),

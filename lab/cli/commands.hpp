@@ -16,6 +16,8 @@ Command equiv_command(const std::string& program);
 Command compare_command();
 Command generate_command();
 Command opcodes_command();
+Command inspect_command();
+Command convert_command();
 Command devices_command();
 Command doctor_command();
 

@@ -19,10 +19,10 @@ Result<Exit> run(const lab::CompileJob& job) {
 Command compile_command() {
   const auto job = std::make_shared<lab::CompileJob>();
   return {"compile",
-          "Recompile a case to SPIR-V.",
+          "Recompile a case or a request to SPIR-V.",
           "lockstep compile case.toml -o case.spv --target subgroup32",
           {
-              text("INPUT", "", job->input, "A case file").required(),
+              text("INPUT", "", job->input, "A program case, or a compute request").required(),
               text("-o,--output", "FILE", job->output, "The module to write").required(),
               choice("--algorithms", {"fast", "reference"}, job->algorithms, "The new (default) or the old algorithms"),
               choice("--opt", {"none", "default", "full"}, job->opt, "The SPIRV-Tools pass list (default none)"),

@@ -19,10 +19,11 @@ Command generate_command() {
   const auto job = std::make_shared<lab::GenerateJob>();
   const auto set_size = [job](std::uint64_t size) { job->size = static_cast<std::uint32_t>(size); };
   return {"generate",
-          "Write generated cases or SPIR-V modules, which anyone may share.",
+          "Write generated cases, requests or SPIR-V modules, which anyone may share.",
           "lockstep generate --kind module --count 100 --out modules",
           {
-              choice("--kind", lab::generated_kinds(), job->kind, "RDNA programs as case files, or SPIR-V modules"),
+              choice("--kind", lab::generated_kinds(), job->kind,
+                     "RDNA programs as case files or requests, or SPIR-V modules"),
               number("--count", 1, unbounded, into(job->count), "How many (default 1)"),
               text("--out", "DIR", job->folder, "The folder to write to").required(),
               seed_argument(job->seed),

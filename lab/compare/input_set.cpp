@@ -70,11 +70,8 @@ Result<std::vector<std::string>> generate(const std::string& kind, std::uint64_t
 Result<std::string> readable_kind(const Options& options, const BySide<Side>& sides, Runner& runner,
                                   const std::string& scratch) {
   if (!options.kind.empty()) return options.kind;
+  if (has_replay_tool(sides)) return std::string("request");
   std::vector<std::string> kinds = lab::generated_kinds();
-  if (has_replay_tool(sides)) {
-    if (std::ranges::count(kinds, "request") != 0) return std::string("request");
-    return bad_input("--cases: agc_shader_replay reads requests, which this version cannot generate; give .req files");
-  }
   // Modules first: a command that takes any file, as cp does, makes a module only of a module.
   std::ranges::partition(kinds, [](const std::string& kind) { return kind == "module"; });
   for (const std::string& kind : kinds) {

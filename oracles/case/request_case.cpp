@@ -14,9 +14,6 @@
 namespace lockstep {
 namespace {
 
-// The assembler knows only the two real sizes.
-unsigned assembly_wave_size(const request::Request& request) { return request.wave_size == 64 ? 64 : 32; }
-
 std::string wrapped(std::string_view text) {
   constexpr std::size_t width = 116;
   std::string lines;
@@ -33,8 +30,7 @@ class RequestWriter : CaseText {
     field("wave_size", request.wave_size);
     field("user_data", word_list(request.user_data));
     if (rdna::llvm_version() && !request.program.code.empty()) {
-      field("assembly",
-            fmt::format("'''\n{}'''", rdna::to_assembly(request.program.code, assembly_wave_size(request))));
+      field("assembly", fmt::format("'''\n{}'''", rdna::to_assembly(request.program.code, request.lanes())));
     } else {
       field("words", word_list(request.program.code));
     }
@@ -81,7 +77,7 @@ Result<RequestCase> read_request_case(const CaseDocument& document, std::string_
   if (assembly && code) edits.fail("words", "cannot be given together with `assembly`");
   LOCKSTEP_TRY(document.status());
   if (assembly) {
-    LOCKSTEP_ASSIGN(code, rdna::assemble(*assembly, assembly_wave_size(request), edits.first_line_of_text("assembly")));
+    LOCKSTEP_ASSIGN(code, rdna::assemble(*assembly, request.lanes(), edits.first_line_of_text("assembly")));
   }
   if (code) request::set_code(request, std::move(*code));
   return test;
@@ -114,13 +110,6 @@ Result<std::vector<RequestCase>> load_requests(const std::string& path, std::vec
     cases.push_back({.name = file_stem(path) + number, .request = std::move(request), .is_private = true});
   }
   return cases;
-}
-
-Result<RequestCase> load_request(const std::string& path) {
-  std::vector<std::string> warnings;
-  LOCKSTEP_ASSIGN(std::vector<RequestCase> cases, load_requests(path, warnings));
-  if (cases.size() == 1) return std::move(cases[0]);
-  return bad_input("{}: it holds {} requests; take one out with `lockstep convert --index N`", path, cases.size());
 }
 
 }  // namespace lockstep

@@ -33,7 +33,4 @@ bool is_request_file(const std::string& path);
 // Every request in a .req file or a log. All are private. `warnings` learns what was skipped or not understood.
 Result<std::vector<RequestCase>> load_requests(const std::string& path, std::vector<std::string>& warnings);
 
-// The same for a file that must hold only one.
-Result<RequestCase> load_request(const std::string& path);
-
 }  // namespace lockstep

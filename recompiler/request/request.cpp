@@ -9,10 +9,6 @@ namespace {
 
 constexpr std::uint32_t magic = 0x41505335;
 
-bool is_known(std::uint32_t version) {
-  return version >= 1 && version <= newest_version && version != 50 && (version < 58 || version > 61);
-}
-
 // After its first failure it reads nothing more, and leaves every field as it was.
 class Reader {
  public:
@@ -53,7 +49,7 @@ class Reader {
   void f16_denormals(std::optional<Flag>& flag, bool may_be_absent) {
     if (may_be_absent && (rest().empty() || skips_optional_bytes)) return;
     plain(flag.emplace());
-    if (*flag > 1) fail(fmt::format("the f16 denormal flag at byte {} is {}, not 0 or 1", at_ - 1, *flag));
+    if (*flag > 1) fail(fmt::format("damaged: the f16 denormal flag at byte {} is {}, not 0 or 1", at_ - 1, *flag));
   }
 
   void last_byte_if_set(Flag& flag) {
@@ -278,7 +274,7 @@ void tail_layout(auto& wire, auto& request) {
 
 // Whether a fork is known to lay out this request otherwise, so that a misfit need not mean a damaged file.
 bool may_be_of_a_fork(const Request& request) {
-  if (!is_known(request.version)) return true;
+  if (!is_known_version(request.version)) return true;
   if (request.version == 22 || request.version == 23) return request.graphics->tessellation.present != 0;
   return request.version > 16;
 }
@@ -298,7 +294,7 @@ Result<Request> parse_head(Reader& reader) {
   reader.plain(request.version);
   head_layout(reader, request);
   if (!reader.failed()) return request;
-  if (is_known(request.version)) return bad_input("the request is {}", reader.failure());
+  if (is_known_version(request.version)) return bad_input("the request is {}", reader.failure());
   return bad_input("unknown request version {} (1 to {} are known, but for 50 and 58 to 61), and the file is {}",
                    request.version, newest_version, reader.failure());
 }
@@ -320,13 +316,12 @@ Result<Request> parse(std::span<const std::uint8_t> bytes) {
 
   // Without graphics blocks, all forks agree up to the tail.
   const bool body_is_common = !body.pixel && !body.vertex && !body.graphics;
-  const bool cut_in_body = after_body.failed() && body_is_common && is_known(head.version);
+  const bool cut_in_body = after_body.failed() && body_is_common && is_known_version(head.version);
   if (may_be_of_a_fork(body) && !cut_in_body) {
     if (body_is_common && !after_body.failed()) return keeping(std::move(body), Understood::AllButTail, after_body);
     return keeping(std::move(head), Understood::Head, after_head);
   }
-  if (after_tail.failed())
-    return bad_input("the version {} request is damaged: {}", head.version, after_tail.failure());
+  if (after_tail.failed()) return bad_input("the version {} request is {}", head.version, after_tail.failure());
   return keeping(std::move(whole), Understood::All, after_tail);
 }
 

@@ -19,6 +19,10 @@ inline constexpr std::uint32_t newest_version = 64;
 // The oldest with a float mode, and below every number that forks have given two meanings.
 inline constexpr std::uint32_t fresh_version = 13;
 
+constexpr bool is_known_version(std::uint32_t version) {
+  return version >= 1 && version <= newest_version && version != 50 && (version < 58 || version > 61);
+}
+
 enum class Stage : std::uint8_t { Compute, Vertex, TessControl, TessEvaluation, Geometry, Fragment, Local, Mesh };
 inline constexpr std::array<std::string_view, 8> stage_names{"compute",  "vertex",   "tess-control", "tess-evaluation",
                                                              "geometry", "fragment", "local",        "mesh"};
@@ -184,6 +188,8 @@ struct Request {
   Understood understood = Understood::All;
   Bytes opaque;  // all that follows the part that is understood
 
+  // The wave size for reading the code, since a file may hold any number.
+  [[nodiscard]] unsigned lanes() const { return wave_size == 64 ? 64 : 32; }
   bool operator==(const Request&) const = default;
 };
 
