@@ -7,16 +7,12 @@
 namespace lockstep {
 namespace {
 
-std::optional<Verdict> failure(const Result<CompiledShader>& result) {
+std::optional<Verdict> failure(const Shader& shader, const Result<CompiledShader>& result) {
   if (result) return invalidity(result->module);
   const Error& error = result.error();
-  switch (error.kind) {
-    case ErrorKind::BadInput:
-    case ErrorKind::Unsupported: return std::nullopt;
-    case ErrorKind::Environment: return Verdict::inconclusive(error.message);
-    case ErrorKind::OutOfMemory: return Verdict::mismatch("out-of-memory", "the subject ran out of memory");
-    default: return Verdict::mismatch("compile-error", "the subject failed: " + error.message);
-  }
+  const bool is_refusal = error.kind == ErrorKind::BadInput || error.kind == ErrorKind::Unsupported;
+  if (is_refusal && !is_runaway(error)) return std::nullopt;
+  return verdict_of_refusal(shader, error);
 }
 
 }  // namespace
@@ -27,13 +23,14 @@ CompileVerdict check_compiles(const Shader& shader, Subject& subject, const Targ
     const Result<CompiledShader> result = subject.compile(shader, target);
     const Verdict plain =
         result ? Verdict::agree() : Verdict::unsupported("the subject refuses it: " + result.error().message);
-    return {failure(result).value_or(plain), result.ok()};
+    return {failure(shader, result).value_or(plain), result.ok()};
   }
   options->target = target;
   options->algorithms = {};
   const Result<CompiledShader> fast = compile(shader, *options);
-  if (std::optional<Verdict> verdict = failure(fast)) return {std::move(*verdict), fast.ok()};
+  if (std::optional<Verdict> verdict = failure(shader, fast)) return {std::move(*verdict), fast.ok()};
   options->algorithms = reference::algorithms();
+  options->bounds_work = false;  // the old algorithms are allowed to be slow
   return {compare_outcomes(fast, compile(shader, *options)), fast.ok()};
 }
 

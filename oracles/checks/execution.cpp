@@ -26,6 +26,19 @@ bool shows_something(const Shader& shader, const InputSet& input, const interp::
   return false;
 }
 
+// A module is not to blame for a race or an uninitialised read that the guest program has too.
+std::optional<Verdict> guests_own_fault(const Verdict& failure, const Truth& truth) {
+  const auto shared = [&](std::string_view report, bool interp::Outcome::* happened) {
+    return failure.signature == "undefined-behaviour" && failure.explanation.find(report) != std::string::npos &&
+           std::ranges::any_of(truth.outcomes, happened);
+  };
+  if (shared(": race: ", &interp::Outcome::raced)) return Verdict::inconclusive("the program itself has a data race");
+  if (shared("uninitialised memory", &interp::Outcome::read_open_lds)) {
+    return Verdict::inconclusive("the program itself reads LDS that it has not defined");
+  }
+  return std::nullopt;
+}
+
 Verdict judge(const ProgramCase& program, const Truth& truth, const std::vector<std::size_t>& inputs,
               const std::vector<Memory>& results) {
   std::optional<Verdict> undecided;
@@ -70,7 +83,7 @@ Verdict check_execution(const ProgramCase& program, const Truth& truth, Subject&
 
   const Execution execution =
       compile_and_execute(program.shader, std::move(memories), control_steps, subject, host, options);
-  if (execution.failure) return *execution.failure;
+  if (execution.failure) return guests_own_fault(*execution.failure, truth).value_or(*execution.failure);
   Verdict verdict = judge(program, truth, inputs, execution.memories);
   if (verdict.agrees()) return undecided.value_or(verdict);
   return options.validate ? verdict : invalidity(execution.module).value_or(verdict);

@@ -149,7 +149,9 @@ Outcome run(const Shader& shader, Memory memory, const Options& options) {
                   .stored_words = progress.stored_words,
                   .control_steps = std::max(progress.most_control_steps, progress.control_steps),
                   .watched_writer = progress.watched_writer,
-                  .unmapped = stop.unmapped};
+                  .unmapped = stop.unmapped,
+                  .raced = dispatch.lds.raced() || std::ranges::any_of(dispatch.regions, &TrackedMemory::raced),
+                  .read_open_lds = dispatch.lds.read_open_bits()};
   for (std::size_t i = 0; i < dispatch.regions.size(); ++i) {
     dispatch.regions[i].copy_out(memory[i], outcome.open.emplace_back(memory[i].size() / 4));
   }

@@ -37,6 +37,9 @@ struct Outcome {
   std::uint64_t control_steps = 0;
   std::optional<Writer> watched_writer;   // the last to write Options::watch
   std::optional<std::uint64_t> unmapped;  // the address, if the run ended at one outside every region
+  // A faithful module then does the same, and a checking host reports it.
+  bool raced = false;
+  bool read_open_lds = false;
 };
 
 struct Options {

@@ -50,15 +50,19 @@ TrackedMemory::Page& TrackedMemory::page_for(std::size_t offset, unsigned bytes)
 }
 
 // Notes the read, and says whether an earlier write is unordered with it.
-bool TrackedMemory::read_races(History& history) const {
+bool TrackedMemory::read_races(History& history) {
   if (!clock_->unordered(history.reader)) history.reader = clock_->turn;
-  return clock_->in_earlier_group(history.in_dispatch.first) || clock_->earlier_in_phase(history.in_phase.first);
+  const bool races =
+      clock_->in_earlier_group(history.in_dispatch.first) || clock_->earlier_in_phase(history.in_phase.first);
+  raced_ |= races;
+  return races;
 }
 
 Marked TrackedMemory::read(std::size_t offset, unsigned bytes) {
   Page& page = page_for(offset, bytes);
   const std::size_t slot = offset / 4 % page_words;
   Marked word{page.value[slot], page.open[slot]};
+  read_open_bits_ |= (word.open & bits_in_word(offset, bytes)) != 0;
   const unsigned unit = 1U << page.unit_shift;
   if (unit == 4 && racing_bytes_.empty()) return {word.value, read_races(page.history(offset)) ? ~u32{0} : word.open};
   for (std::size_t at = offset; at < offset + bytes; at += unit) {
@@ -83,6 +87,7 @@ Marked TrackedMemory::read_through_scalar_cache(std::size_t offset) {
 Marked TrackedMemory::current_word(std::size_t offset) {
   const Page& page = page_for(offset, 4);
   const std::size_t slot = offset / 4 % page_words;
+  read_open_bits_ |= page.open[slot] != 0;
   return {page.value[slot], torn_words_.contains(offset) ? ~u32{0} : page.open[slot]};
 }
 
@@ -109,10 +114,18 @@ void TrackedMemory::write_unit(Page& page, std::size_t offset, Marked word, Writ
     if (!kind.matches(other) && (kind.wide || other.wide)) torn_words_.insert(offset - offset % 4);
     if (kind.update == Update::Store) word.open |= open | (value ^ word.value);  // either store may come last
   };
-  if (clock_->in_earlier_group(history.in_dispatch.first)) race_with(history.in_dispatch.kind);
-  if (clock_->earlier_in_phase(history.in_phase.first)) race_with(history.in_phase.kind);
-  if (history.last_instruction == clock_->instruction) race_with(kind);
+  const auto race_with_earlier = [&](WriteKind other) {
+    raced_ |= kind.update == Update::Store || !kind.matches(other);
+    race_with(other);
+  };
+  if (clock_->in_earlier_group(history.in_dispatch.first)) race_with_earlier(history.in_dispatch.kind);
+  if (clock_->earlier_in_phase(history.in_phase.first)) race_with_earlier(history.in_phase.kind);
+  if (history.last_instruction == clock_->instruction) {
+    race_with(kind);
+    raced_ |= kind.update == Update::Store && (word.open & bits_in_word(offset, unit)) != 0;
+  }
   if (clock_->unordered(history.reader)) {
+    raced_ = true;
     racing_bytes_.resize(size_);
     for (std::size_t at = offset; at < offset + unit; ++at) racing_bytes_[at] = true;
   }

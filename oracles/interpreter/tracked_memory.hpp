@@ -57,6 +57,9 @@ class TrackedMemory {
   void write(std::size_t offset, unsigned bytes, Marked x, WriteKind kind);
 
   [[nodiscard]] bool answered_a_racing_read() const { return !racing_bytes_.empty() || !torn_words_.empty(); }
+  // Whether accesses were unordered that are not all atomic, even if no result depends on their order.
+  [[nodiscard]] bool raced() const { return raced_; }
+  [[nodiscard]] bool read_open_bits() const { return read_open_bits_; }
   // Back to the initial contents, keeping only the bytes known to race.
   void reset();
   void copy_out(std::span<u8> bytes, std::span<u32> open) const;
@@ -91,7 +94,7 @@ class TrackedMemory {
 
   Page& page_for(std::size_t offset, unsigned bytes);
   [[gnu::noinline]] Page& prepare_page(std::size_t offset, unsigned bytes);
-  bool read_races(History& history) const;
+  bool read_races(History& history);
   [[nodiscard]] std::unique_ptr<Page> load_page(std::size_t start) const;
   void write_unit(Page& page, std::size_t offset, Marked word, WriteKind kind);
 
@@ -101,6 +104,8 @@ class TrackedMemory {
   std::vector<std::unique_ptr<Page>> pages_;  // made on first touch
   std::vector<bool> racing_bytes_;            // empty until there is one
   std::set<std::size_t> torn_words_;          // where a 64-bit atomic races with another kind of write
+  bool raced_ = false;
+  bool read_open_bits_ = false;
 };
 
 }  // namespace lockstep::interp
