@@ -64,6 +64,16 @@ needs_of_kernels() {
 
 needs_of_glsl() { need glslang-tools has_command glslangValidator; }
 
+is_gnu_parallel() { [[ $(parallel --version 2>/dev/null) == "GNU parallel"* ]]; }
+needs_of_parallel() { need parallel is_gnu_parallel; }
+
+# What reads a report. Its tests skip without them.
+needs_of_readers() {
+  need chromium has_command chromium
+  need cmark-gfm has_command cmark-gfm
+  need libxml2-utils has_command xmllint
+}
+
 needs_of_tests() {
   need llvm-19 llvm_tool llvm-mc
   need libgtest-dev has_header gtest/gtest.h
@@ -71,6 +81,7 @@ needs_of_tests() {
   need librapidcheck-dev has_header rapidcheck.h
   need libbenchmark-dev has_header benchmark/benchmark.h
   need libmpfr-dev has_header mpfr.h
+  needs_of_parallel
   needs_of_glsl
 }
 
@@ -80,6 +91,18 @@ needs_of_lint() {
   need clang-format-19 llvm_tool clang-format
   need clang-tidy-19 llvm_tool clang-tidy
   need shellcheck has_command shellcheck
+}
+
+# Debian 12 has no actionlint, but conda-forge does. Prints its path, or fails.
+find_actionlint() {
+  local prefix=${root:?}/build/actionlint
+  command -v actionlint && return
+  if [[ ! -x $prefix/bin/actionlint ]] && has_command micromamba; then
+    say "Installing actionlint from conda-forge into build/actionlint"
+    timeout 300 micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge actionlint \
+      </dev/null >&2 || rm -rf "$prefix"
+  fi
+  command -v "$prefix/bin/actionlint"
 }
 
 find_missing() {
@@ -113,7 +136,7 @@ install_missing() {
     cannot_install "apt-get failed (is there a network?)"
 }
 
-# provide JOB...: makes sure of what these jobs need. The jobs are lab, kernels, glsl, tests, sanitizers and lint.
+# provide JOB...: makes sure of what these jobs need. Each has a needs_of_ function above.
 provide() {
   find_missing "$@"
   ((${#missing[@]} > 0)) || return 0

@@ -85,13 +85,7 @@ std::string_view to_string(CampaignState state) {
 
 Counts Campaign::total() const {
   Counts sum;
-  for (const CheckRow& row : checks) {
-    sum.agree += row.counts.agree;
-    sum.mismatch += row.counts.mismatch;
-    sum.inconclusive += row.counts.inconclusive;
-    sum.unsupported += row.counts.unsupported;
-    sum.comparisons += row.counts.comparisons;
-  }
+  for (const CheckRow& row : checks) sum += row.counts;
   return sum;
 }
 
@@ -124,6 +118,14 @@ Result<Campaign> read_campaign(const std::string& folder) {
       const Json tally = tallies.value(finding.file, Json::object());
       finding.hits = tally.value("hits", finding.hits);
       finding.known = tally.value("known", false);
+    }
+    for (const auto& [file, tally] : tallies.items()) {
+      const fs::path place = fs::path{file}.parent_path();
+      if (std::error_code absent; fs::exists(folder / place / "finding.json", absent)) continue;
+      campaign.absent.push_back({.signature = file.empty() ? "a finding that could not be stored" : place.string(),
+                                 .is_private = file.starts_with("private/"),
+                                 .known = tally.value("known", false),
+                                 .hits = tally.value("hits", std::uint64_t{1})});
     }
   }));
   const Shard& shard = campaign.identity.shard;

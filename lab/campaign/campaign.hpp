@@ -100,6 +100,7 @@ struct Campaign {
   std::map<std::string, std::uint64_t> undecided;  // the commonest reasons -> cases
   std::vector<ProgressPoint> progress;             // a few hundred at most, evenly spread
   std::vector<CampaignFinding> findings;           // by signature
+  std::vector<CampaignFinding> absent;             // tallied, but left behind, as private/ is by an upload
   std::vector<std::string> stale;                  // entries of the known-findings file that nothing matched
   std::vector<std::string> warnings;
 

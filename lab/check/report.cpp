@@ -11,6 +11,14 @@ using Json = nlohmann::ordered_json;
 
 }  // namespace
 
+void Counts::operator+=(const Counts& more) {
+  agree += more.agree;
+  mismatch += more.mismatch;
+  inconclusive += more.inconclusive;
+  unsupported += more.unsupported;
+  comparisons += more.comparisons;
+}
+
 void Counts::add(Verdict::Kind kind, std::uint64_t compared) {
   switch (kind) {
     case Verdict::Kind::Agree: ++agree; break;

@@ -18,6 +18,8 @@ struct Counts {
   std::uint64_t comparisons = 0;  // within the cases that agreed or did not
 
   void add(Verdict::Kind kind, std::uint64_t compared);
+  void operator+=(const Counts& more);
+  [[nodiscard]] std::uint64_t verdicts() const { return agree + mismatch + inconclusive + unsupported; }
 };
 
 struct CheckRow {

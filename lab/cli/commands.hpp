@@ -14,6 +14,7 @@ Command compile_command();
 Command opt_command();
 Command equiv_command(const std::string& program);
 Command compare_command();
+Command report_command();
 Command generate_command();
 Command opcodes_command();
 Command inspect_command();

@@ -7,10 +7,6 @@
 namespace lockstep::compare {
 namespace {
 
-// A code span keeps a name from becoming a link, a mention or markup. What could end the span or its cell, or pass
-// for a tag with a lax renderer, is escaped.
-std::string code_span(std::string_view text) { return fmt::format("`{}`", printable(text, "`|<")); }
-
 std::string markdown_of(const Table& table) {
   std::string text;
   for (const std::vector<std::string>& row : table.rows) {

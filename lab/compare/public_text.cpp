@@ -11,7 +11,8 @@
 namespace lockstep::compare {
 namespace {
 
-constexpr std::string_view ends_a_name = "/ '\":,;\n";
+constexpr std::string_view ends_a_name = "/ '\":,;\n\t`)]}>";
+constexpr std::string_view starts_a_word = " ='\":,;\n\t`([{<>@|";
 
 // As set, and with links resolved, as the paths of inputs are.
 std::vector<std::string> own_homes() {
@@ -52,7 +53,8 @@ std::size_t character_length(std::string_view text) {
   const char32_t lowest = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
   const bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
   const bool moves_text = (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
-  return point >= lowest && point <= 0x10ffff && !is_surrogate && !moves_text ? length : 0;
+  const bool breaks_xml = point == 0xfffe || point == 0xffff;
+  return point >= lowest && point <= 0x10ffff && !is_surrogate && !moves_text && !breaks_xml ? length : 0;
 }
 
 }  // namespace
@@ -61,9 +63,11 @@ std::string without_home(std::string_view text) {
   std::string result;
   while (!text.empty()) {
     // "dumps/home/a.req" stays as it is, but "-I/home/a" and "../../home/a" do not.
-    const std::string_view before = std::string_view(result).substr(result.find_last_of(" ='\":,;\n") + 1);
-    const bool starts_path = before.starts_with('-') || before.find_first_not_of("./") == std::string_view::npos;
-    const std::size_t length = starts_path && text[0] == '/' ? home_length(text) : 0;
+    std::size_t length = text[0] == '/' ? home_length(text) : 0;
+    if (length != 0) {
+      const std::string_view before = std::string_view(result).substr(result.find_last_of(starts_a_word) + 1);
+      if (!before.starts_with('-') && before.find_first_not_of("./") != std::string_view::npos) length = 0;
+    }
     result += length != 0 ? '~' : text[0];
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }
@@ -80,5 +84,7 @@ std::string printable(std::string_view text, std::string_view also) {
   }
   return result;
 }
+
+std::string code_span(std::string_view text) { return fmt::format("`{}`", printable(text, "`|<")); }
 
 }  // namespace lockstep::compare

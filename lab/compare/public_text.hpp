@@ -12,4 +12,8 @@ std::string without_home(std::string_view text);
 // Control characters, bytes that are not UTF-8, and any of `also` become \xNN.
 std::string printable(std::string_view text, std::string_view also = {});
 
+// A Markdown code span keeps a name from becoming a link, a mention or markup. What could end the span or its cell,
+// or pass for a tag with a lax renderer, is escaped.
+std::string code_span(std::string_view text);
+
 }  // namespace lockstep::compare
