@@ -8,6 +8,7 @@
 #include "lab/check/out_of_memory_batches.hpp"
 #include "lab/check/pair_batches.hpp"
 #include "lab/check/program_batches.hpp"
+#include "lab/check/request_batches.hpp"
 #include "oracles/machine/float_profile.hpp"
 
 namespace lockstep::lab {
@@ -22,6 +23,8 @@ constexpr Extras sampled_extras{.validate = false, .compare_bytes = false};
 constexpr std::uint64_t programs_weight = 2400;
 constexpr std::uint64_t sweeps_weight = 1400;
 constexpr std::uint64_t mutants_weight = 200;
+constexpr std::uint64_t requests_weight = 80;
+constexpr std::uint64_t own_requests_weight = 400;
 constexpr std::uint64_t own_files_weight = 2000;
 constexpr std::chrono::seconds own_files_limit{120};  // real shaders can be huge
 // A pair's default_cases take about a second, and all pairs together should take about a tenth of a round.
@@ -32,6 +35,25 @@ constexpr std::uint64_t driver_period = 192;
 // Shards take turns in blocks, so that each gets its part of what batches do for every nth case.
 constexpr std::uint64_t shard_block = 64;
 
+// Seeds take a while to load, so they are loaded only for a source that will run.
+bool wants(const CampaignOptions& options, std::string_view source) {
+  return options.only.empty() || std::find(options.only.begin(), options.only.end(), source) != options.only.end();
+}
+
+void add_requests(std::vector<Source>& sources, const CampaignOptions& options, std::uint64_t seed,
+                  std::vector<std::string>& warnings) {
+  const auto add = [&](Source source, const std::vector<std::string>& paths) {
+    Result<Batch> batch = wants(options, source.name) ? mutated_requests(paths, seed, 0, endless) : Batch{};
+    if (!batch) return warnings.push_back(fmt::format("{} are left out: {}", source.name, batch.error().message));
+    source.batch = std::move(*batch);
+    sources.push_back(std::move(source));
+  };
+  add({.name = "requests", .weight = requests_weight}, {});
+  if (options.paths.empty()) return;
+  add({.name = "own-requests", .weight = own_requests_weight, .is_private = true, .cpu_limit = own_files_limit},
+      options.paths);
+}
+
 Result<std::vector<Source>> program_sources(const CampaignOptions& options, std::uint64_t seed,
                                             std::vector<std::string>& warnings) {
   LOCKSTEP_ASSIGN(const auto opcodes, fuzz::swept_opcodes());
@@ -39,8 +61,8 @@ Result<std::vector<Source>> program_sources(const CampaignOptions& options, std:
       {"programs", generated_programs(seed, 0, endless, sampled_extras), programs_weight, true},
       {"sweeps", generated_sweeps(opcodes, seed, 0, endless, sampled_extras), sweeps_weight, true},
   };
-  const bool wanted = options.only.empty() || std::ranges::count(options.only, "mutants") != 0;
-  Result<std::vector<ProgramCase>> corpus = wanted ? load_corpus_seeds() : std::vector<ProgramCase>{};
+  Result<std::vector<ProgramCase>> corpus =
+      wants(options, "mutants") ? load_corpus_seeds() : std::vector<ProgramCase>{};
   if (!corpus) {
     warnings.push_back("mutants start from generated programs alone: " + corpus.error().message);
     corpus = std::vector<ProgramCase>{};
@@ -109,6 +131,7 @@ Setup machine_setup(std::uint64_t seed, std::uint64_t index) {
 Result<Mix> Mix::plan(const CampaignOptions& options, std::uint64_t seed, bool subject_is_ours,
                       std::vector<std::string>& warnings) {
   LOCKSTEP_ASSIGN(std::vector<Source> sources, program_sources(options, seed, warnings));
+  add_requests(sources, options, seed, warnings);
   if (subject_is_ours) add_checks_of_our_own(sources, seed);
   if (!options.only.empty()) LOCKSTEP_TRY(keep_only(sources, options.only));
   // Pairs that agree say nothing about a subject that refuses every program.

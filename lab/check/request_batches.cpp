@@ -19,16 +19,21 @@ std::string row_of(std::string_view source, bool compiled) {
 }
 
 // A finding is stored as a program, which every other command takes. Its memory does not matter, as it is never run.
-Judgement judge_compile(std::string_view source, ProgramCase program, Bench& bench) {
+std::string finding_file(ProgramCase program, FindingNote note) {
+  note.check = compiles_check;
+  program.finding = std::move(note);
+  program.inputs = {InputSet{.contents = std::vector<Contents>(program.shader.regions.size())}};
+  return to_toml(program);
+}
+
+Judgement judge_compile(std::string_view source, const ProgramCase& program, Bench& bench) {
   const Result<Target> target = target_for(program, bench);
   if (!target) return {row_of(source, false), Verdict::unsupported(target.error().message)};
   CompileVerdict result = check_compiles(program.shader, bench.subject, *target);
   Judgement judgement{row_of(source, result.compiled), std::move(result.verdict)};
   judgement.decisive = result.compiled;
   if (judgement.verdict.is_mismatch()) {
-    program.finding = {std::string{compiles_check}, judgement.verdict.signature, bench.subject.name(), target->name};
-    program.inputs = {InputSet{.contents = std::vector<Contents>(program.shader.regions.size())}};
-    judgement.case_file = to_toml(program);
+    judgement.case_file = finding_file(program, {{}, judgement.verdict.signature, bench.subject.name(), target->name});
     judgement.instructions = fuzz::Listing{program.shader.code}.size();
     judgement.is_private = program.is_private;
   }
@@ -114,6 +119,15 @@ Result<Batch> mutated_requests(const std::vector<std::string>& paths, std::uint6
             RequestCase mutant = fuzz::mutated_request(*seeds, own, choices);
             mutant.name = name(index);
             return std::vector{judge_compile(requests_batch, mutant, bench)};
+          },
+      .case_file =
+          [=](std::uint64_t index) {
+            fuzz::Choices choices = fuzz::Choices::for_case(seed, first + index);
+            const RequestCase mutant = fuzz::mutated_request(*seeds, own, choices);
+            Result<Shader> shader = mapped_shader(mutant.request);
+            if (!shader) return std::string{};
+            return finding_file({.name = name(index), .shader = std::move(*shader), .is_private = mutant.is_private},
+                                {});
           },
   };
 }

@@ -31,7 +31,8 @@ class Fuzz : public ProgramTest {
 TEST_F(Fuzz, EverySourceRunsAndTheDriverGetsASample) {
   const Finished run = shell("lockstep fuzz --out a --cases 150 --json a.json");
   ASSERT_EQ(run.status, 0) << run.out << run.err;
-  for (const char* row : {"generated: exec", "sweeps: exec", "mutants: exec", "driver: exec", "pair: dominators"}) {
+  for (const char* row :
+       {"generated: exec", "sweeps: exec", "mutants: exec", "requests: ", "driver: exec", "pair: dominators"}) {
     EXPECT_THAT(run.out, HasSubstr(row));
   }
   const json summary = json::parse(read("a.json"));
