@@ -89,6 +89,16 @@ TEST(Mutator, MostMutantsCompileAndNoneBreaksTheRecompiler) {
   EXPECT_GE(compiled, 20U);
 }
 
+// Otherwise a race that a subject brings in would be put down to the program.
+TEST(Mutator, OnlyMutantsAreExcusedForRacesAndUndefinedReads) {
+  for (std::uint64_t index = 0; index < 150; ++index) {
+    Choices choices = Choices::for_case(4, index);
+    const ProgramCase program = generate_program(choices);
+    const interp::Outcome outcome = interp::run(program.shader, initial_memory(program.shader, program.inputs[0]));
+    EXPECT_FALSE(outcome.raced || outcome.read_open_lds) << index;
+  }
+}
+
 struct Entry {
   const char* name;
   EntryResult (*run)(Input bytes);

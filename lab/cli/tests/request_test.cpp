@@ -61,6 +61,15 @@ TEST_F(Requests, ADumpRunsOnMadeUpData) {
               testing::AllOf(HasSubstr("\"0x700100000\""), HasSubstr("\"0x700900000\""), HasSubstr("private = true")));
 }
 
+TEST_F(Requests, ADumpsOwnRaceOrUndefinedReadIsNoFinding) {
+  write_dump();
+  for (const auto& [edit, cause] : {std::pair{"v_mov_b32 v0, 0", "data race"}, {"ds_read_b32 v1, v0", "reads LDS"}}) {
+    passing(fmt::format("sed 's/^  buffer_store/  {}\\n&/; s/^user_sgprs/lds_bytes = 128\\n&/' dump.toml > odd.toml",
+                        edit));
+    expect_refusal("lockstep convert odd.toml -o odd.req && lockstep check odd.req --on machine", 3, cause);
+  }
+}
+
 TEST_F(Requests, FindingsFromAUsersFilesArePrivateAndReplay) {
   write_dump();
   const Finished run = shell(
