@@ -62,7 +62,7 @@ unsigned source_count(const rdna::OpcodeInfo& row) {
 
 // Which sources a plain opcode takes over. One with a single source takes the first of the two.
 using Picks = std::array<unsigned, 2>;
-constexpr Picks source_picks[] = {{0, 1}, {1, 2}, {0, 2}, {1, 0}, {2, 0}, {0, 0}};
+constexpr Picks source_picks[] = {{0, 1}, {1, 2}, {0, 2}, {1, 0}, {2, 0}, {2, 1}, {0, 0}};
 
 // The same operands and modifiers under a plain opcode.
 std::optional<Instruction> as_plain(Instruction in, rdna::Opcode plain, const Picks& picks) {

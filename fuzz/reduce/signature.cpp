@@ -17,17 +17,18 @@ constexpr std::size_t most_names = 8;
 constexpr std::size_t most_diagnostic_words = 12;
 constexpr std::size_t longest_word = 24;
 
-// Failures whose explanation quotes a validator, a host or the subject.
-constexpr std::string_view diagnosed[] = {"invalid-module", "rejected-module", "undefined-behaviour", "compile-error",
-                                          "refused"};
+// Failures whose explanation quotes a validator, a host or the subject. Those of the second list show on all sorts of
+// code, so there the quotation always says more than an opcode does.
+constexpr std::string_view diagnosed[] = {"rejected-module", "undefined-behaviour", "compile-error", "refused"};
+constexpr std::string_view always_diagnosed[] = {"invalid-module", "compile-work"};
 
 // Spellings of one operation, which a recompiler translates in one place.
 constexpr std::pair<std::string_view, std::string_view> spellings[] = {
-    {"_mac_", "_mad_"},   {"_madak_", "_mad_"},   {"_madmk_", "_mad_"},   {"_fmac_", "_fma_"},   {"_fmaak_", "_fma_"},
-    {"_fmamk_", "_fma_"}, {"_subrev_", "_sub_"},  {"_legacy_", "_"},      {"_min3_", "_min_"},   {"_max3_", "_min_"},
-    {"_med3_", "_min_"},  {"_max_", "_min_"},     {"_min_", "_min/max_"}, {"dwordx16", "dword"}, {"dwordx2", "dword"},
-    {"dwordx3", "dword"}, {"dwordx4", "dword"},   {"dwordx8", "dword"},   {"_xyzw", "_x"},       {"_xyz", "_x"},
-    {"_xy", "_x"},        {"tbuffer_", "buffer_"}};
+    {"_mac_", "_mad_"},   {"_madak_", "_mad_"},  {"_madmk_", "_mad_"},   {"_fmac_", "_fma_"},    {"_fmaak_", "_fma_"},
+    {"_fmamk_", "_fma_"}, {"_subrev_", "_sub_"}, {"_legacy_", "_"},      {"_min3_", "_min_"},    {"_max3_", "_min_"},
+    {"_med3_", "_min_"},  {"_max_", "_min_"},    {"_min_", "_min/max_"}, {"dwordx16", "dword"},  {"dwordx2", "dword"},
+    {"dwordx3", "dword"}, {"dwordx4", "dword"},  {"dwordx8", "dword"},   {"_xyzw", "_x"},        {"_xyz", "_x"},
+    {"_xy", "_x"},        {"_b96", "_b32"},      {"_b128", "_b32"},      {"tbuffer_", "buffer_"}};
 
 Names modifiers_of(const rdna::Instruction& in) {
   // An extension is the point, whichever of its fields shows that.
@@ -73,8 +74,9 @@ std::string diagnostic_of(const std::string& explanation) {
   std::size_t count = 0;
   for (std::string word; count < most_diagnostic_words && words >> word;) {
     word.erase(word.find_last_not_of(".,:;") + 1);
-    const auto is_letter = [](unsigned char letter) { return std::isalpha(letter) != 0; };
-    if (word.empty() || word.size() > longest_word || !std::ranges::all_of(word, is_letter)) continue;
+    const auto is_letter = [](unsigned char letter) { return std::isalpha(letter) != 0 || letter == '_'; };
+    if (word.empty() || word == "invalid" || word.size() > longest_word || !std::ranges::all_of(word, is_letter))
+      continue;
     text += " " + word;
     ++count;
   }
@@ -111,12 +113,14 @@ std::string signature_of(const Verdict& verdict, const Listing& body) {
   Essence essence;
   for (std::size_t at = 0; at < body.size(); ++at) essence.add(body[at], at);
   if (essence.flow.contains("loop")) essence.flow.erase("branch");
-  if (essence.operations.empty() && essence.flow.empty()) essence.operations = essence.plain_operations;
+  const bool extended = essence.modifiers.contains("sdwa") || essence.modifiers.contains("dpp");
+  if (essence.operations.empty() && essence.flow.empty() && !extended) essence.operations = essence.plain_operations;
 
   std::string text = joined(essence.operations) + joined(essence.modifiers) + joined(essence.flow);
   // One operation says more than a diagnostic does; several vary from one finding of a fault to the next.
   const bool one_operation = essence.operations.size() == 1 && essence.flow.empty();
-  if (!one_operation && std::ranges::find(diagnosed, verdict.signature) != std::end(diagnosed)) {
+  const auto is_in = [&](const auto& kinds) { return std::ranges::count(kinds, verdict.signature) != 0; };
+  if (is_in(always_diagnosed) || (is_in(diagnosed) && !one_operation)) {
     text = diagnostic_of(verdict.explanation);
   }
   return text.empty() ? verdict.signature : verdict.signature + ":" + text;

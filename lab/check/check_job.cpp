@@ -1,16 +1,15 @@
 #include "lab/check/check_job.hpp"
 
 #include <algorithm>
-#include <memory>
 
-#include "fuzz/pairs/pair.hpp"
 #include "fuzz/reduce/isolated_check.hpp"
+#include "lab/check/open_bench.hpp"
 #include "lab/check/plan.hpp"
 #include "lab/check/tally.hpp"
 #include "lab/check/wire.hpp"
 #include "lab/inputs.hpp"
 #include "lab/job_pool.hpp"
-#include "oracles/checks/hosts_agree.hpp"
+#include "lab/reduce/reduce_finding.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -29,7 +28,17 @@ Task locate(const std::vector<Batch>& batches, std::uint64_t task) {
   return {*batch, task};
 }
 
-// The options that a replay needs and that differ from their defaults.
+Result<TaskRunner> start_job(const CheckOptions& options, const std::vector<Batch>& batches) {
+  LOCKSTEP_ASSIGN(const OpenBench opened, open_bench(options, std::ranges::any_of(batches, &Batch::needs_both_hosts)));
+  return TaskRunner{[opened, &batches](std::uint64_t number) {
+    Bench bench = opened.bench();
+    const Task task = locate(batches, number);
+    return pack({opened.host->name(), task.batch.judge(task.index, bench)});
+  }};
+}
+
+}  // namespace
+
 std::string replay_flags(const CheckOptions& options) {
   const CheckOptions defaults;
   std::string flags;
@@ -48,43 +57,11 @@ std::string replay_flags(const CheckOptions& options) {
   return flags;
 }
 
-// Opens the driver only if the job's own host is not that already.
-Result<HostPair> open_both_hosts(const std::shared_ptr<Host>& own, const HostOptions& options) {
-  std::shared_ptr<gpu::VulkanHost> driver = std::dynamic_pointer_cast<gpu::VulkanHost>(own);
-  if (!driver) {
-    LOCKSTEP_ASSIGN(driver, gpu::open_vulkan(options.vulkan));
-  }
-  LOCKSTEP_ASSIGN(const machine::MachineOptions alike, machine_options_for(driver->profile()));
-  LOCKSTEP_ASSIGN(std::shared_ptr<Host> machine, machine::open_machine(alike));
-  return HostPair{std::move(machine), std::move(driver)};
-}
-
-Result<TaskRunner> start_job(const CheckOptions& options, const std::vector<Batch>& batches) {
-  CompileOptions base;
-  LOCKSTEP_TRY(fuzz::apply_pair_settings(options.pairs, base));
-  LOCKSTEP_ASSIGN(const std::shared_ptr<Subject> subject, open_subject(options.subject, base));
-  std::optional<Target> target;
-  if (!options.target.empty()) {
-    LOCKSTEP_ASSIGN(target, find_target(options.target));
-  }
-  LOCKSTEP_ASSIGN(const std::shared_ptr<Host> host, open_host(options.host));
-  HostPair both;
-  if (std::ranges::any_of(batches, &Batch::needs_both_hosts)) {
-    LOCKSTEP_ASSIGN(both, open_both_hosts(host, options.host));
-  }
-  return TaskRunner{[=, &batches, &options](std::uint64_t number) {
-    Bench bench{*subject, *host, target, options.interpreter, &both};
-    const Task task = locate(batches, number);
-    return pack({host->name(), task.batch.judge(task.index, bench)});
-  }};
-}
-
-}  // namespace
-
 Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallback& progress) {
   LOCKSTEP_ASSIGN(const Plan plan, plan_check(options));
   const std::vector<Batch>& batches = plan.batches;
-  Tally tally{options.out, shell_quoted(options.program) + " check", replay_flags(options)};
+  Tally tally{options.out, shell_quoted(options.program) + " check", replay_flags(options),
+              [&](const Judgement& found) { return options.reduce ? with_reduced_case(found, options) : found; }};
   std::string device = options.host.on;
 
   JobPool pool{.jobs = options.jobs, .task_limit = case_time_limit + 2 * options.host.vulkan.time_limit};
@@ -97,7 +74,9 @@ Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallbac
       device = std::move(reply.device);
       for (const Judgement& judgement : reply.judgements) tally.add(task.batch, task.index, judgement);
     } else {
-      tally.add(task.batch, task.index, {task.batch.row, fuzz::lost_check(result)});
+      Judgement lost{task.batch.row, fuzz::lost_check(result)};
+      if (task.batch.case_file) lost.case_file = task.batch.case_file(task.index);
+      tally.add(task.batch, task.index, lost);
     }
     progress(number + 1, pool.tasks);
   };

@@ -24,10 +24,14 @@ struct CheckOptions {
   std::string target;              // empty for the host's own
   HostOptions host;
   interp::Options interpreter;
-  std::string out = "lockstep-findings";  // made only when there is a finding
+  std::string out = "lockstep-findings";  // made only when there is a finding; empty to store none
   std::uint64_t jobs = 0;                 // 0 for one on each core
   std::string program = "lockstep";       // how replay commands call us
+  bool reduce = true;                     // the findings that are reported
 };
+
+// The options that a replay needs and that differ from their defaults.
+std::string replay_flags(const CheckOptions& options);
 
 using ProgressCallback = std::function<void(std::uint64_t done, std::uint64_t total)>;
 

@@ -25,8 +25,8 @@ std::string file_name(std::string name, const std::string& text) {
 
 }  // namespace
 
-Tally::Tally(std::string out, std::string command, std::string flags)
-    : out_(std::move(out)), command_(std::move(command)), flags_(std::move(flags)) {}
+Tally::Tally(std::string out, std::string command, std::string flags, Refine refine)
+    : out_(std::move(out)), command_(std::move(command)), flags_(std::move(flags)), refine_(std::move(refine)) {}
 
 void Tally::add(const Batch& batch, std::uint64_t index, const Judgement& judgement) {
   const Verdict& verdict = judgement.verdict;
@@ -35,7 +35,7 @@ void Tally::add(const Batch& batch, std::uint64_t index, const Judgement& judgem
   if (judgement.program != 0) programs_.insert(judgement.program);
 
   if (verdict.is_mismatch()) {
-    if (++signatures_[verdict.signature] <= findings_per_signature) add_finding(batch, index, judgement);
+    if (++signatures_[verdict.signature] <= findings_per_signature) add_finding(batch, index, refine_(judgement));
   } else if (verdict.agrees()) {
     report_.decided = report_.decided || (batch.decisive && judgement.decisive);
   } else if (report_.undecided.size() < kept_undecided) {
@@ -61,7 +61,7 @@ void Tally::add_finding(const Batch& batch, std::uint64_t index, const Judgement
                   .listing = judgement.listing,
                   .instructions = judgement.instructions,
                   .is_private = judgement.is_private};
-  if (!judgement.case_file.empty()) {
+  if (!judgement.case_file.empty() && !out_.empty()) {
     if (auto file = store(finding.name, judgement.case_file)) {
       finding.file = std::move(*file);
     } else {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <unordered_set>
@@ -13,8 +14,11 @@ namespace lockstep::lab {
 // Counts judgements into a report, and stores findings as they arrive.
 class Tally {
  public:
+  using Refine = std::function<Judgement(const Judgement&)>;
+
   // A replay command is `command`, the arguments that pick the case, and `flags`.
-  Tally(std::string out, std::string command, std::string flags);
+  // Each finding that is kept goes through `refine` first.
+  Tally(std::string out, std::string command, std::string flags, Refine refine);
 
   void add(const Batch& batch, std::uint64_t index, const Judgement& judgement);
   CheckReport finish() &&;
@@ -27,6 +31,7 @@ class Tally {
   std::string out_;
   std::string command_;
   std::string flags_;
+  Refine refine_;
   CheckReport report_;
   std::unordered_set<std::uint64_t> programs_;
   std::map<std::string, std::uint64_t> signatures_;

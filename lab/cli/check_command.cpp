@@ -107,6 +107,7 @@ Command check_command(const std::string& program) {
           text("--target", "NAME", options.target, "What to compile for (default: what suits the host)"),
           text("--out", "DIR", options.out, "Where findings are stored (default lockstep-findings)"),
           number("--jobs", 1, 1024, into(options.jobs), "Processes to use (default: one for each core)"),
+          flag("--no-reduce", options.reduce, "Store findings as they were found", false),
           fuel_argument(options.interpreter.fuel),
           json_argument(arguments->json),
       },

@@ -9,6 +9,8 @@ namespace lockstep::cli {
 // `program` is how the user called us, for replay commands.
 Command check_command(const std::string& program);
 Command fuzz_command(const std::string& program);
+Command reduce_command(const std::string& program);
+Command redgreen_command();
 Command rows_command();
 Command compile_command();
 Command opt_command();

@@ -50,7 +50,7 @@ TEST_F(Check, AFusedMadIsExplainedAndItsReplayFailsToo) {
   EXPECT_EQ(shell("lockstep check 'a mad.toml'").status, 0);
 
   const Finished run =
-      shell("lockstep check 'a mad.toml' --subject fault:mad-fused --out 'out dir' --json report.json");
+      shell("lockstep check 'a mad.toml' --subject fault:mad-fused --no-reduce --out 'out dir' --json report.json");
   EXPECT_EQ(run.status, 1);
   // (1 + 2^-23)^2 - (1 + 2^-22) is 2^-46, which a product rounded first has lost.
   for (const char* words :

@@ -1,0 +1,37 @@
+#include "lab/check/open_bench.hpp"
+
+#include "fuzz/pairs/pair.hpp"
+#include "oracles/checks/hosts_agree.hpp"
+
+namespace lockstep::lab {
+namespace {
+
+// Opens the driver only if the job's own host is not that already.
+Result<HostPair> open_both_hosts(const std::shared_ptr<Host>& own, const HostOptions& options) {
+  std::shared_ptr<gpu::VulkanHost> driver = std::dynamic_pointer_cast<gpu::VulkanHost>(own);
+  if (!driver) {
+    LOCKSTEP_ASSIGN(driver, gpu::open_vulkan(options.vulkan));
+  }
+  LOCKSTEP_ASSIGN(const machine::MachineOptions alike, machine_options_for(driver->profile()));
+  LOCKSTEP_ASSIGN(std::shared_ptr<Host> machine, machine::open_machine(alike));
+  return HostPair{std::move(machine), std::move(driver)};
+}
+
+}  // namespace
+
+Result<OpenBench> open_bench(const CheckOptions& options, bool with_both_hosts) {
+  OpenBench opened{.interpreter = options.interpreter};
+  CompileOptions base;
+  LOCKSTEP_TRY(fuzz::apply_pair_settings(options.pairs, base));
+  LOCKSTEP_ASSIGN(opened.subject, open_subject(options.subject, base));
+  if (!options.target.empty()) {
+    LOCKSTEP_ASSIGN(opened.target, find_target(options.target));
+  }
+  LOCKSTEP_ASSIGN(opened.host, open_host(options.host));
+  if (with_both_hosts) {
+    LOCKSTEP_ASSIGN(opened.both, open_both_hosts(opened.host, options.host));
+  }
+  return opened;
+}
+
+}  // namespace lockstep::lab
