@@ -223,14 +223,20 @@ void add_mask_spill(Draft& draft) {
   }
 }
 
+// Compilers find a lane's number with a constant mask.
 void add_lane_count(Draft& draft) {
   const Operand mask = draft.choices.one_in(2) ? operand::exec_lo : draft.registers.read_mask();
   const Operand count = draft.registers.new_vector();
-  draft.code.add(v_mbcnt_lo_u32_b32, count, {mask, Source::integer(0)});
-  if (draft.plan.launch.wave_size == 64) draft.code.add(v_mbcnt_hi_u32_b32, count, {nth(mask, 1), count});
+  const auto half = [&](unsigned index) -> Source {
+    if (!draft.choices.one_in(3)) return nth(mask, index);
+    return Source::integer(draft.choices.one_in(2) ? -1 : std::int64_t{draft.choices.below(81)} - 16);
+  };
+  draft.code.add(v_mbcnt_lo_u32_b32, count, {half(0), Source::integer(0)});
+  if (draft.plan.launch.wave_size == 64) draft.code.add(v_mbcnt_hi_u32_b32, count, {half(1), count});
 }
 
 // Each thread writes its own word and reads that of a thread further on. The second barrier guards what comes next.
+// A lone wave's accesses are in order without either.
 void add_lds_exchange(Draft& draft) {
   constexpr Operand address = place::temp;
   constexpr Operand wrapped = place::temp + 1;
@@ -240,16 +246,17 @@ void add_lds_exchange(Draft& draft) {
   const Operand source = draft.registers.read_vector(OperandType::B32);
   const Operand result = draft.registers.new_vector();
   const std::uint32_t distance = stride * draft.choices.below(threads);
+  const bool with_barriers = threads > draft.plan.launch.wave_size || draft.choices.one_in(4);
   code.add(v_lshlrev_b32, address, {Source::integer(std::countr_zero(stride)), place::thread_id});
   code.add_memory(ds_write_b32, 0, {.address = address, .data = source});
   code.wait_for_memory();
-  code.add(s_barrier);
+  if (with_barriers) code.add(s_barrier);
   code.add(v_add_nc_u32, address, {Source::integer(distance), address});
   code.add(v_subrev_nc_u32, wrapped, {Source::integer(std::int64_t{stride} * threads), address});
   code.add(v_min_u32, address, {address, wrapped});
   code.add_memory(ds_read_b32, result, {.address = address});
   code.wait_for_memory();
-  code.add(s_barrier);
+  if (with_barriers) code.add(s_barrier);
 }
 
 Instruction vector_condition(Draft& draft) {

@@ -5,6 +5,7 @@
 
 #include "fuzz/sweeps/sweep.hpp"
 #include "lab/campaign/mutants.hpp"
+#include "lab/check/cost_batches.hpp"
 #include "lab/check/out_of_memory_batches.hpp"
 #include "lab/check/pair_batches.hpp"
 #include "lab/check/program_batches.hpp"
@@ -25,11 +26,12 @@ constexpr std::uint64_t sweeps_weight = 1400;
 constexpr std::uint64_t mutants_weight = 200;
 constexpr std::uint64_t requests_weight = 80;
 constexpr std::uint64_t own_requests_weight = 400;
+constexpr std::uint64_t cost_weight = 32;
 constexpr std::uint64_t own_files_weight = 2000;
 constexpr std::chrono::seconds own_files_limit{120};  // real shaders can be huge
 // A pair's default_cases take about a second, and all pairs together should take about a tenth of a round.
-constexpr std::uint64_t pair_divisor = 16;
-constexpr std::uint64_t largest_pair_weight = 16;
+constexpr std::uint64_t pair_divisor = 8;
+constexpr std::uint64_t largest_pair_weight = 128;
 // A little under 200, so that the promise of 1 in 200 holds for verdicts too, of which some cases give two.
 constexpr std::uint64_t driver_period = 192;
 // Shards take turns in blocks, so that each gets its part of what batches do for every nth case.
@@ -83,6 +85,10 @@ void add_checks_of_our_own(std::vector<Source>& sources, std::uint64_t seed) {
                        .weight = std::clamp<std::uint64_t>(pair.default_cases / pair_divisor, 1, largest_pair_weight),
                        .cpu_limit = 30s});
   }
+  sources.push_back({.name = std::string{cost_check},
+                     .batch = generated_cost_cases(seed, 0, endless),
+                     .weight = cost_weight,
+                     .cpu_limit = 30s});
   Batch short_programs = generated_out_of_memory_cases(seed, 0, endless);
   sources.push_back(
       {.name = std::string{out_of_memory_check}, .batch = std::move(short_programs), .weight = 1, .cpu_limit = 60s});
@@ -145,11 +151,13 @@ Mix::Mix(std::vector<Source> sources, std::uint64_t seed, Shard shard)
   for (std::size_t source = 0; source < sources_.size(); ++source) {
     for (std::uint64_t turn = 0; turn < sources_[source].weight; ++turn) round_.push_back({source, turn});
   }
-  // Each source is spread evenly, so any stretch has the same mix. Programs come first, for the shortest runs.
+  // Each source is spread evenly, so any stretch has the same mix. Programs come first, for the shortest runs,
+  // and even the rarest source starts early.
   std::ranges::sort(round_, {}, [this](const Slot& slot) {
     const Source& source = sources_[slot.source];
-    const std::uint64_t half_turns = 2 * slot.turn + (source.runs_programs ? 0 : 1);
-    return std::tuple{(half_turns << 32) / source.weight, slot.source};
+    constexpr std::uint64_t whole_round = 1ULL << 32;
+    const std::uint64_t start = source.runs_programs ? 0 : whole_round / std::max<std::uint64_t>(source.weight, 32);
+    return std::tuple{start + slot.turn * whole_round / source.weight, slot.source};
   });
 }
 

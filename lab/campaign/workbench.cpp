@@ -1,6 +1,7 @@
 #include "lab/campaign/workbench.hpp"
 
 #include "fuzz/reduce/isolated_check.hpp"
+#include "lab/check/cost_batches.hpp"
 #include "lab/check/out_of_memory_batches.hpp"
 #include "lab/check/pair_batches.hpp"
 #include "lab/check/program_batches.hpp"
@@ -54,6 +55,7 @@ Verdict Workbench::judge(const AnyCase& test, const Setup& setup, Side side) {
     return check_compiles(program->shader, tools.subject, *target).verdict;
   }
   std::optional<Batch> batch = stored_out_of_memory_case("", test);
+  if (!batch) batch = stored_cost_case("", test);
   if (!batch) batch = stored_pair_case("", test);
   if (!batch && program != nullptr) batch = stored_programs("given", {""}, {*program});
   for (Judgement& judgement : batch ? batch->judge(0, tools) : std::vector<Judgement>{}) {

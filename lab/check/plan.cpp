@@ -4,6 +4,7 @@
 
 #include "fuzz/glsl/glslang.hpp"
 #include "fuzz/sweeps/sweep.hpp"
+#include "lab/check/cost_batches.hpp"
 #include "lab/check/module_batches.hpp"
 #include "lab/check/out_of_memory_batches.hpp"
 #include "lab/check/pair_batches.hpp"
@@ -62,6 +63,10 @@ Result<Batch> requests(const CheckOptions& options, std::uint64_t count) {
   return mutated_requests(options.paths, options.seed, options.first, count);
 }
 
+Result<Batch> compile_cost(const CheckOptions& options, std::uint64_t count) {
+  return generated_cost_cases(options.seed, options.first, count);
+}
+
 // The first is what a count alone asks for.
 std::vector<NamedBatch> named_batches() {
   std::vector<NamedBatch> batches{
@@ -71,6 +76,7 @@ std::vector<NamedBatch> named_batches() {
       {"glsl", 10, false, glsl},
       {"hosts", 10, false, hosts},
       {out_of_memory_check, 2, false, out_of_memory},
+      {cost_check, 10, false, compile_cost},
   };
   for (const fuzz::Pair& pair : fuzz::all_pairs()) {
     batches.push_back({pair.name, pair.default_cases, false, [&pair](const CheckOptions& options, std::uint64_t count) {
@@ -113,6 +119,7 @@ Status add_stored(Plan& plan, const std::string& source, const std::vector<std::
     LOCKSTEP_ASSIGN(auto cases, is_spirv_file(file) ? load_bare_module(file) : load_cases(file, plan.warnings));
     for (AnyCase& any : cases) {
       std::optional<Batch> batch = stored_out_of_memory_case(file, any);
+      if (!batch) batch = stored_cost_case(file, any);
       if (!batch) batch = stored_compile_finding(file, any);
       if (!batch) batch = stored_pair_case(file, any);
       if (batch) {

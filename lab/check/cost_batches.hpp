@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "lab/check/batch.hpp"
+#include "oracles/case/any_case.hpp"
+
+namespace lockstep::lab {
+
+inline constexpr std::string_view cost_check = "compile-cost";
+
+// Large programs, which are compiled and not run.
+Batch generated_cost_cases(std::uint64_t seed, std::uint64_t first, std::uint64_t count);
+
+// Nothing unless the case is a finding of this check.
+std::optional<Batch> stored_cost_case(const std::string& file, const AnyCase& test);
+
+}  // namespace lockstep::lab
