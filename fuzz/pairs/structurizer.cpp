@@ -13,8 +13,26 @@ namespace {
 
 void use_old(CompileOptions& options) { options.switches.split_merges = false; }
 
+// Small random statements in a row, each going on to the next wherever it would have returned.
+cfg::Graph row_of_statements(Choices& choices, std::size_t size) {
+  cfg::Graph graph;
+  while (graph.size() < size) {
+    checks::Successors part = checks::random_cfg(choices, checks::CfgShape::Structured, 24);
+    const std::uint32_t first = graph.size();
+    for (std::vector<std::uint32_t>& successors : part) {
+      if (successors.empty()) successors.push_back(static_cast<std::uint32_t>(part.size()));
+      for (std::uint32_t& node : successors) node += first;
+      graph.successors.push_back(successors);
+    }
+  }
+  graph.successors.emplace_back();
+  return graph;
+}
+
 // Most cases are bare graphs, which are cheap. Programs take both forms through the emitter, spirv-val and a host.
+// Only long rows of statements use up the budget for clones.
 Result<AnyCase> generate(Choices& choices) {
+  if (choices.one_in(8)) return AnyCase{CfgCase{.graph = row_of_statements(choices, choices.between(50, 400))}};
   if (!choices.one_in(24)) return AnyCase{generate_cfg(choices)};
   return AnyCase{choices.one_in(4) ? generate_program(choices) : generate_cfg_program(choices)};
 }
@@ -61,25 +79,9 @@ PairResult check(const AnyCase& test, const PairBench& bench) {
   return {Verdict::unsupported("the structurizer takes graphs and programs")};
 }
 
-// Small random statements in a row, each going on to the next wherever it would have returned.
-cfg::Graph row_of_statements(std::size_t size) {
-  Choices choices{1};
-  cfg::Graph graph;
-  while (graph.size() < size) {
-    checks::Successors part = checks::random_cfg(choices, checks::CfgShape::Structured, 24);
-    const std::uint32_t first = graph.size();
-    for (std::vector<std::uint32_t>& successors : part) {
-      if (successors.empty()) successors.push_back(static_cast<std::uint32_t>(part.size()));
-      for (std::uint32_t& node : successors) node += first;
-      graph.successors.push_back(successors);
-    }
-  }
-  graph.successors.emplace_back();
-  return graph;
-}
-
 std::function<void()> workload(Side side, std::size_t size) {
-  cfg::Graph graph = row_of_statements(size);
+  Choices choices{1};
+  cfg::Graph graph = row_of_statements(choices, size);
   std::vector<std::uint32_t> words = invent_words(graph);
   return [side, graph = std::move(graph), words = std::move(words)] {
     if (side == Side::Old || !cfg::structure_by_splitting(graph, words, Fault::None)) {
