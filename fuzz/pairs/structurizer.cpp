@@ -13,26 +13,22 @@ namespace {
 
 void use_old(CompileOptions& options) { options.switches.split_merges = false; }
 
-// Small random statements in a row, each going on to the next wherever it would have returned.
-cfg::Graph row_of_statements(Choices& choices, std::size_t size) {
+// A row of tests that leave for a few shared blocks. Random graphs seldom give one block this many ways in.
+cfg::Graph ladder(Choices& choices) {
+  const std::uint32_t tests = choices.between(2, 40);
+  const std::uint32_t shared = choices.between(1, 4);
   cfg::Graph graph;
-  while (graph.size() < size) {
-    checks::Successors part = checks::random_cfg(choices, checks::CfgShape::Structured, 24);
-    const std::uint32_t first = graph.size();
-    for (std::vector<std::uint32_t>& successors : part) {
-      if (successors.empty()) successors.push_back(static_cast<std::uint32_t>(part.size()));
-      for (std::uint32_t& node : successors) node += first;
-      graph.successors.push_back(successors);
-    }
+  for (std::uint32_t node = 0; node < tests; ++node) {
+    graph.successors.push_back({node + 1, tests + 1 + choices.below(shared)});
   }
+  graph.successors.resize(tests + 1 + shared, {tests + 1 + shared});
   graph.successors.emplace_back();
   return graph;
 }
 
 // Most cases are bare graphs, which are cheap. Programs take both forms through the emitter, spirv-val and a host.
-// Only long rows of statements use up the budget for clones.
 Result<AnyCase> generate(Choices& choices) {
-  if (choices.one_in(8)) return AnyCase{CfgCase{.graph = row_of_statements(choices, choices.between(50, 400))}};
+  if (choices.one_in(12)) return AnyCase{CfgCase{.graph = ladder(choices)}};
   if (!choices.one_in(24)) return AnyCase{generate_cfg(choices)};
   return AnyCase{choices.one_in(4) ? generate_program(choices) : generate_cfg_program(choices)};
 }
@@ -79,9 +75,25 @@ PairResult check(const AnyCase& test, const PairBench& bench) {
   return {Verdict::unsupported("the structurizer takes graphs and programs")};
 }
 
-std::function<void()> workload(Side side, std::size_t size) {
+// Small random statements in a row, each going on to the next wherever it would have returned.
+cfg::Graph row_of_statements(std::size_t size) {
   Choices choices{1};
-  cfg::Graph graph = row_of_statements(choices, size);
+  cfg::Graph graph;
+  while (graph.size() < size) {
+    checks::Successors part = checks::random_cfg(choices, checks::CfgShape::Structured, 24);
+    const std::uint32_t first = graph.size();
+    for (std::vector<std::uint32_t>& successors : part) {
+      if (successors.empty()) successors.push_back(static_cast<std::uint32_t>(part.size()));
+      for (std::uint32_t& node : successors) node += first;
+      graph.successors.push_back(successors);
+    }
+  }
+  graph.successors.emplace_back();
+  return graph;
+}
+
+std::function<void()> workload(Side side, std::size_t size) {
+  cfg::Graph graph = row_of_statements(size);
   std::vector<std::uint32_t> words = invent_words(graph);
   return [side, graph = std::move(graph), words = std::move(words)] {
     if (side == Side::Old || !cfg::structure_by_splitting(graph, words, Fault::None)) {
