@@ -49,14 +49,16 @@ Expr average_bytes(Expr a, Expr b, Expr round_up) {
 }
 
 // One byte of v_perm_b32: selectors 0 to 7 name a byte, 8 to 11 the sign of a short, 12 zero and the rest 0xff.
-Expr permuted_byte(Expr bytes, Expr selector) {
-  const Expr byte = low(wrapping_shift(Op::LShr, bytes, selector * 8)) & 0xff;
-  const Expr sign = (low(bytes >> ((selector & 3) * 16 + 15)) & 1) * 0xff;
-  const Expr fixed = select(eq(selector, 12), 0, like(selector, 0xff));
-  return select(ult(selector, 8), byte, select(ult(selector, 12), sign, fixed));
+// NVIDIA gets the plain chain of selects wrong: corpora/driver-bugs/nvidia-byte-select-chain.toml.
+Expr permuted_byte(Halves bytes, Expr selector) {
+  const Expr names_byte = ult(selector, 8);
+  const Expr index = select(names_byte, selector, selector * 2 + 1);
+  const Expr byte = field(select(eq(index & 4, 0), bytes.low, bytes.high) >> ((index & 3) * 8), 0, 8);
+  const Expr picked = select(names_byte, byte, ashr(byte << 24, 31));
+  return ((picked & ashr(selector - 12, 31)) | ashr(like(selector, 12) - selector, 31)) & 0xff;
 }
 
-Expr permute_bytes(Expr bytes, Expr selectors) {
+Expr permute_bytes(Halves bytes, Expr selectors) {
   Expr result = permuted_byte(bytes, field(selectors, 0, 8));
   for (unsigned at = 8; at < 32; at += 8) result = result | (permuted_byte(bytes, field(selectors, at, 8)) << at);
   return result;
@@ -122,10 +124,12 @@ class IntegerLowering {
   }
 
   VectorOutputs unsigned_mad64() const {
-    const Expr product = wave_.has(Fault::Mad64ProductTruncated) ? zero_extend(a_ * b_) : zero_extend(a_) * zero_extend(b_);
+    const Expr product =
+        wave_.has(Fault::Mad64ProductTruncated) ? zero_extend(a_ * b_) : zero_extend(a_) * zero_extend(b_);
     const Expr sum = product + c_;
     const Expr carry = ult(sum, c_);
-    return {clamp_ ? select(carry, ~0ULL, sum) : sum, carry};
+    // NVIDIA gets one 64-bit select wrong: corpora/driver-bugs/nvidia-saturating-add-of-constant.toml.
+    return {clamp_ ? choose(carry, like(sum, ~0ULL), sum) : sum, carry};
   }
 
   // The flag is bit 64 of the exact sum, which is its sign.
@@ -230,7 +234,7 @@ class IntegerLowering {
       case v_bfe_i32:          return variable_field(a_, b_, c_ & 31, !wave_.has(Fault::BfeSignedNotExtended));
       case v_alignbit_b32:     return funnel_shift(c_ & 31);
       case v_alignbyte_b32:    return funnel_shift((c_ & 3) * 8);
-      case v_perm_b32:         return permute_bytes(pack(b_, a_), c_);
+      case v_perm_b32:         return permute_bytes({b_, a_}, c_);
       case v_bfrev_b32:        return reverse_bits(a_);
       case v_ffbl_b32:         return first_one_from_bottom(a_);
       case v_ffbh_u32:         return first_one_from_top(a_);
