@@ -2,7 +2,7 @@ lockstep_part(lab EXCLUDE cli PUBLIC lockstep_fuzz PRIVATE nlohmann_json::nlohma
 set_source_files_properties(provenance.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-list(FILTER cli_sources EXCLUDE REGEX "/runner_main.cpp$")
+list(FILTER cli_sources EXCLUDE REGEX "/(runner|adapter)_main.cpp$")
 add_executable(lockstep ${cli_sources})
 target_link_libraries(lockstep PRIVATE lockstep_lab CLI11::CLI11)
 # Parsing arguments takes no time to speak of, and optimising the parser takes long.
@@ -12,6 +12,10 @@ lockstep_precompile(lockstep)
 add_executable(lockstep-runner cli/runner_main.cpp)
 target_link_libraries(lockstep-runner PRIVATE lockstep_lab)
 
+add_executable(lockstep-adapter cli/adapter_main.cpp)
+target_link_libraries(lockstep-adapter PRIVATE lockstep_oracles)
+target_compile_definitions(lockstep-adapter PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
+
 # The programs find the corpus relative to themselves, in the build tree as when installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lockstep)
 file(RELATIVE_PATH corpus ${PROJECT_BINARY_DIR}/share/lockstep ${PROJECT_SOURCE_DIR}/corpora/cases)
@@ -20,5 +24,5 @@ file(CREATE_LINK ${corpus} ${PROJECT_BINARY_DIR}/share/lockstep/cases SYMBOLIC)
 lockstep_benchmarks(lockstep_lab)
 lockstep_tests(lockstep_lab nlohmann_json::nlohmann_json)
 if(TARGET lab_cli_tests)
-  add_dependencies(lab_cli_tests lockstep lockstep-runner)
+  add_dependencies(lab_cli_tests lockstep lockstep-runner lockstep-adapter)
 endif()

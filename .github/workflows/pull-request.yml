@@ -20,7 +20,7 @@ jobs:
     container: debian:12
     timeout-minutes: 90
     env:
-      BASE: runner:LOCKSTEP_ON=machine base/build/release/bin/lockstep-runner
+      BASE: adapter:base/build/release/bin/lockstep-adapter
       # Every push to one pull request meets the same cases.
       SEED: ${{ github.event.pull_request.number }}
     steps:

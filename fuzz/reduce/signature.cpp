@@ -19,7 +19,8 @@ constexpr std::size_t longest_word = 24;
 
 // Failures whose explanation quotes a validator, a host or the subject. Those of the second list show on all sorts of
 // code, so there the quotation always says more than an opcode does.
-constexpr std::string_view diagnosed[] = {"rejected-module", "undefined-behaviour", "compile-error", "refused"};
+constexpr std::string_view diagnosed[] = {"rejected-module", "undefined-behaviour", "compile-error", "refused",
+                                          "bad-manifest"};
 constexpr std::string_view always_diagnosed[] = {"invalid-module", "compile-work"};
 
 // Spellings of one operation, which a recompiler translates in one place.

@@ -76,7 +76,9 @@ std::vector<Judgement> judge_glsl(fuzz::Choices& choices, const std::string& nam
 
 std::vector<Judgement> judge_recompiled(fuzz::Choices& choices, const std::string& name, const Bench& bench) {
   const ProgramCase program = fuzz::generate_program(choices);
-  const auto compiled = bench.subject.compile(program.shader, bench.target.value_or(bench.both->driver->target()));
+  // This checks the hosts, so an outside subject has no part in it.
+  const auto ours = builtin_subject(bench.subject.options().value_or(CompileOptions{}));
+  const auto compiled = ours->compile(program.shader, bench.target.value_or(bench.both->driver->target()));
   if (!compiled) return {not_made("recompiled", hosts_check, compiled.error())};
   ModuleCase test{.name = name,
                   .module = compiled->module,

@@ -1,6 +1,7 @@
 #include <memory>
 #include <set>
 
+#include "lab/check/acceptance.hpp"
 #include "lab/check/check_job.hpp"
 #include "lab/check/plan.hpp"
 #include "lab/check/request_batches.hpp"
@@ -58,6 +59,10 @@ Exit conclude(const lab::CheckReport& report) {
   }
   if (!report.decided) {
     fmt::print("{}: no result of the subject could be compared\n", coloured("UNDECIDED", Colour::Yellow));
+    return Exit::Undecided;
+  }
+  if (const auto reason = lab::too_little_accepted(report.subject, report.rows)) {
+    fmt::print("{}: {}\n", coloured("UNDECIDED", Colour::Yellow), *reason);
     return Exit::Undecided;
   }
   const std::string programs =

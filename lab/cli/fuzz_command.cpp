@@ -4,6 +4,7 @@
 #include "lab/campaign/campaign_job.hpp"
 #include "lab/campaign/identity.hpp"
 #include "lab/campaign/summary.hpp"
+#include "lab/check/acceptance.hpp"
 #include "lab/cli/check_printing.hpp"
 #include "lab/cli/commands.hpp"
 #include "lab/cli/shared_arguments.hpp"
@@ -79,6 +80,10 @@ Exit conclude(const Campaign& campaign, bool troubled) {
     fmt::print("{}: {}\n", coloured("UNDECIDED", Colour::Yellow),
                waiting ? "a failure is not examined yet; run the same command again"
                        : "no result of the subject could be compared");
+    return Exit::Undecided;
+  }
+  if (const auto reason = lab::too_little_accepted(campaign.identity.subject, campaign.checks)) {
+    fmt::print("{}: {}\n", coloured("UNDECIDED", Colour::Yellow), *reason);
     return Exit::Undecided;
   }
   fmt::print("{}: no {}finding in {}\n", coloured("PASSED", Colour::Green), findings.empty() ? "" : "new ", compared);

@@ -14,7 +14,7 @@ constexpr const char* usage =
     "Runs kernel probe(in, out) of a gfx1013 code object as one workgroup.\n"
     "  LOCKSTEP_ON       interp (default), vulkan or machine\n"
     "  LOCKSTEP_DEVICE   part of a Vulkan device's name (default: lavapipe)\n"
-    "  LOCKSTEP_SUBJECT  builtin (default), reference or fault:ID\n";
+    "  LOCKSTEP_SUBJECT  builtin (default), reference, fault:ID or adapter:COMMAND\n";
 
 void override_from_environment(const char* name, std::string& setting) {
   if (const char* value = std::getenv(name); value != nullptr && *value != '\0') setting = value;

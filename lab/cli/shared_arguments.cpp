@@ -3,7 +3,8 @@
 namespace lockstep::cli {
 
 Argument subject_argument(std::string& subject) {
-  return text("--subject", "S", subject, "The recompiler under test: builtin (default), reference or fault:ID");
+  return text("--subject", "S", subject,
+              "The recompiler under test: builtin (default), reference, fault:ID or adapter:COMMAND");
 }
 
 Argument pair_argument(std::vector<std::string>& settings) {

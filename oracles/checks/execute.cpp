@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "gpu_exec/vulkan_host.hpp"
 #include "oracles/checks/loop_cap.hpp"
 #include "oracles/checks/well_formed.hpp"
+#include "oracles/machine/width.hpp"
+#include "oracles/subjects/outside_subject.hpp"
 #include "recompiler/spirv/tools.hpp"
 
 namespace lockstep {
@@ -42,9 +45,51 @@ void read_back(const spirv::Buffers& buffers, const CompiledShader& compiled, Me
   }
 }
 
+spirv::Buffers stage(const Memory& memory, const CompiledShader& compiled, const spirv::Buffers& starts) {
+  spirv::Buffers buffers;
+  for (const std::uint64_t size : compiled.buffer_sizes) buffers.emplace_back(size);
+  for (std::size_t buffer = 0; buffer < starts.size(); ++buffer)
+    std::ranges::copy(starts[buffer], buffers[buffer].data());
+  for (std::size_t region = 0; region < memory.size(); ++region) {
+    const Placement& at = compiled.placements[region];
+    std::ranges::copy(memory[region], buffers[at.buffer].data() + at.offset);
+  }
+  return buffers;
+}
+
+// The machine takes on the width that the module needs. A driver is asked for the nearest to its own, and may refuse.
+Host& suit_width(OutsideModule& module, Host& host) {
+  if (Host* const suited = machine::with_width(host, module.least_width, module.most_width)) return *suited;
+  const auto* const driver = dynamic_cast<const gpu::VulkanHost*>(&host);
+  const std::uint32_t own = driver != nullptr ? driver->profile().subgroup_size : 1;
+  if (module.least_width != 0 || module.most_width != OutsideModule{}.most_width) {
+    module.compiled.interface.subgroup_size = std::clamp(own, module.least_width, module.most_width);
+  }
+  return host;
+}
+
+Execution execute(CompiledShader compiled, const spirv::Buffers& starts, std::vector<Memory> inputs,
+                  std::uint64_t control_steps, Host& host, const ExecutionOptions& options) {
+  if (options.validate) {
+    if (auto invalid = invalidity(compiled.module)) return {std::move(invalid)};
+  }
+  if (auto verdict = capped(host, compiled.module, control_steps)) return {std::move(verdict)};
+
+  std::vector<spirv::Buffers> staged;
+  for (const Memory& memory : inputs) staged.push_back(stage(memory, compiled, starts));
+  const RunResult run = host.run(compiled.module, compiled.interface, std::move(staged));
+  if (run.status != RunStatus::Finished) {
+    const std::optional<Verdict> invalid = options.validate ? std::nullopt : invalidity(compiled.module);
+    return {invalid.value_or(unfinished(run, compiled, host))};
+  }
+  for (std::size_t input = 0; input < inputs.size(); ++input) read_back(run.outputs[input], compiled, inputs[input]);
+  return {std::nullopt, std::move(compiled.module), std::move(inputs)};
+}
+
 }  // namespace
 
 Verdict verdict_of_refusal(const Shader& shader, const Error& error) {
+  if (auto misbehaviour = verdict_of_misbehaviour(error)) return std::move(*misbehaviour);
   if (is_runaway(error)) return Verdict::mismatch("compile-work", error.message);
   switch (error.kind) {
     case ErrorKind::Unsupported: return Verdict::unsupported("the subject does not implement " + error.message);
@@ -58,13 +103,7 @@ Verdict verdict_of_refusal(const Shader& shader, const Error& error) {
 }
 
 spirv::Buffers place_regions(const Memory& memory, const CompiledShader& compiled) {
-  spirv::Buffers buffers;
-  for (const std::uint64_t size : compiled.buffer_sizes) buffers.emplace_back(size);
-  for (std::size_t region = 0; region < memory.size(); ++region) {
-    const Placement& at = compiled.placements[region];
-    std::ranges::copy(memory[region], buffers[at.buffer].data() + at.offset);
-  }
-  return buffers;
+  return stage(memory, compiled, {});
 }
 
 std::optional<Verdict> invalidity(const Words& module) {
@@ -75,22 +114,28 @@ std::optional<Verdict> invalidity(const Words& module) {
 
 Execution compile_and_execute(const Shader& shader, std::vector<Memory> inputs, std::uint64_t control_steps,
                               Subject& subject, Host& host, const ExecutionOptions& options) {
-  auto compiled = subject.compile(shader, options.target.value_or(host.target()));
-  if (!compiled) return {verdict_of_refusal(shader, compiled.error())};
-  if (options.validate) {
-    if (auto invalid = invalidity(compiled->module)) return {std::move(invalid)};
+  const Target target = options.target.value_or(host.target());
+  auto* const outside = dynamic_cast<OutsideSubject*>(&subject);
+  if (outside == nullptr) {
+    auto compiled = subject.compile(shader, target);
+    if (!compiled) return {verdict_of_refusal(shader, compiled.error())};
+    return execute(std::move(*compiled), {}, std::move(inputs), control_steps, host, options);
   }
-  if (auto verdict = capped(host, compiled->module, control_steps)) return {std::move(verdict)};
-
-  std::vector<spirv::Buffers> staged;
-  for (const Memory& memory : inputs) staged.push_back(place_regions(memory, *compiled));
-  const RunResult run = host.run(compiled->module, compiled->interface, std::move(staged));
-  if (run.status != RunStatus::Finished) {
-    const std::optional<Verdict> invalid = options.validate ? std::nullopt : invalidity(compiled->module);
-    return {invalid.value_or(unfinished(run, *compiled, host))};
+  const auto compile_for = [&](std::vector<Memory> some) -> Execution {
+    auto module = outside->compile_with(shader, target, some.empty() ? Memory{} : some.front());
+    if (!module) return {verdict_of_refusal(shader, module.error())};
+    Host& suited = suit_width(*module, host);
+    return execute(std::move(module->compiled), module->starts, std::move(some), control_steps, suited, options);
+  };
+  if (!outside->reads_memory()) return compile_for(std::move(inputs));
+  Execution all;
+  for (Memory& input : inputs) {
+    Execution one = compile_for({std::move(input)});
+    if (one.failure) return one;
+    all.module = std::move(one.module);
+    all.memories.push_back(std::move(one.memories.front()));
   }
-  for (std::size_t input = 0; input < inputs.size(); ++input) read_back(run.outputs[input], *compiled, inputs[input]);
-  return {std::nullopt, std::move(compiled->module), std::move(inputs)};
+  return all;
 }
 
 }  // namespace lockstep

@@ -1,9 +1,12 @@
 #include "oracles/machine/machine.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <map>
 
 #include "oracles/machine/load/load.hpp"
 #include "oracles/machine/run/executor.hpp"
+#include "oracles/machine/width.hpp"
 
 namespace lockstep::machine {
 namespace {
@@ -33,14 +36,30 @@ class Machine final : public Host {
     return executor_.run(program_, *module, interface, std::move(inputs));
   }
 
+  Host* with_width(std::uint32_t least, std::uint32_t most) {
+    MachineOptions wanted = options_;
+    wanted.subgroup_size = std::min(std::max(options_.subgroup_size, least), most);
+    if (wanted.subgroup_size == options_.subgroup_size) return this;
+    if (!check_options(wanted)) return nullptr;
+    std::unique_ptr<Host>& other = others_[wanted.subgroup_size];
+    if (!other) other = *open_machine(wanted);
+    return other.get();
+  }
+
  private:
   MachineOptions options_;
   Target target_;
   Program program_;
   Executor executor_;
+  std::map<std::uint32_t, std::unique_ptr<Host>> others_;  // by width
 };
 
 }  // namespace
+
+Host* with_width(Host& host, std::uint32_t least, std::uint32_t most) {
+  auto* const machine = dynamic_cast<Machine*>(&host);
+  return machine != nullptr ? machine->with_width(least, most) : nullptr;
+}
 
 Status check_options(const MachineOptions& options) {
   const std::uint32_t width = options.subgroup_size;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "oracles/reference/algorithms.hpp"
+#include "oracles/subjects/adapter_subject.hpp"
 #include "recompiler/faults.hpp"
 
 namespace lockstep {
@@ -50,6 +51,7 @@ std::unique_ptr<Subject> builtin_subject(CompileOptions options, std::string nam
 }
 
 Result<std::unique_ptr<Subject>> open_subject(std::string_view name, CompileOptions base, Work work) {
+  if (name.starts_with(adapter_prefix)) return open_adapter(name.substr(adapter_prefix.size()));
   constexpr std::string_view fault_prefix = "fault:";
   base.bounds_work = work == Work::Bounded;
   if (name == "reference") {
@@ -57,7 +59,7 @@ Result<std::unique_ptr<Subject>> open_subject(std::string_view name, CompileOpti
   } else if (name.starts_with(fault_prefix)) {
     LOCKSTEP_ASSIGN(base.fault, find_fault(name.substr(fault_prefix.size())));
   } else if (name != "builtin") {
-    return bad_input("unknown subject '{}'; use builtin, reference or fault:ID", name);
+    return bad_input("unknown subject '{}'; use builtin, reference, fault:ID or adapter:COMMAND", name);
   }
   return builtin_subject(std::move(base), std::string{name});
 }
