@@ -84,7 +84,8 @@ void Ledger::count(const Judgement& judgement, bool is_private) {
 
   if (judgement.program != 0) campaign_.programs.add(judgement.program);
   for (const rdna::Opcode opcode : judgement.opcodes) ++campaign_.opcodes[std::string{rdna::info(opcode).mnemonic}];
-  if (verdict.agrees()) {
+  // A known wrong result has been compared; a known crash has not.
+  if (verdict.agrees() || verdict.signature == "wrong-result") {
     campaign_.decided = campaign_.decided || judgement.decisive;
   } else if (!verdict.is_mismatch()) {
     std::string reason = is_private ? "cases from private files" : general_reason(verdict.explanation);

@@ -1,28 +1,11 @@
 #include "lab/campaign/workbench.hpp"
 
 #include "fuzz/reduce/isolated_check.hpp"
-#include "lab/check/cost_batches.hpp"
-#include "lab/check/out_of_memory_batches.hpp"
-#include "lab/check/pair_batches.hpp"
-#include "lab/check/program_batches.hpp"
 #include "lab/jobs.hpp"
-#include "oracles/checks/compiles.hpp"
-#include "oracles/checks/execution.hpp"
+#include "lab/reduce/noted_check.hpp"
 #include "oracles/machine/machine.hpp"
 
 namespace lockstep::lab {
-namespace {
-
-// Without the listing and the case file that a batch makes for each mismatch, which a reduction has no use for.
-Verdict judge_execution(const ProgramCase& program, const FindingNote& note, Bench& bench) {
-  const Result<Target> target = target_for(program, bench);
-  if (!target) return Verdict::unsupported(target.error().message);
-  const bool validate = note.signature == "invalid-module" || !bench.subject.options();
-  return check_execution(program, run_truth(program, bench.interpreter), bench.subject, bench.host,
-                         {*target, validate});
-}
-
-}  // namespace
 
 Result<std::shared_ptr<Workbench>> Workbench::open(const CampaignOptions& options, std::shared_ptr<Host> driver) {
   auto workbench = std::make_shared<Workbench>();
@@ -45,23 +28,7 @@ Bench Workbench::bench(const Setup& setup, Side side) {
 
 Verdict Workbench::judge(const AnyCase& test, const Setup& setup, Side side) {
   Bench tools = bench(setup, side);
-  const FindingNote note = std::visit([](const auto& each) { return each.finding.value_or(FindingNote{}); }, test);
-  const auto* const program = std::get_if<ProgramCase>(&test);
-  if (program != nullptr && note.check == "execution") return judge_execution(*program, note, tools);
-
-  if (program != nullptr && note.check == compiles_check) {
-    const Result<Target> target = target_for(*program, tools);
-    if (!target) return Verdict::unsupported(target.error().message);
-    return check_compiles(program->shader, tools.subject, *target).verdict;
-  }
-  std::optional<Batch> batch = stored_out_of_memory_case("", test);
-  if (!batch) batch = stored_cost_case("", test);
-  if (!batch) batch = stored_pair_case("", test);
-  if (!batch && program != nullptr) batch = stored_programs("given", {""}, {*program});
-  for (Judgement& judgement : batch ? batch->judge(0, tools) : std::vector<Judgement>{}) {
-    if (judgement.row.find(note.check) != std::string::npos) return std::move(judgement.verdict);
-  }
-  return Verdict::unsupported("the check does not apply to this subject");
+  return run_noted_check(test, tools);
 }
 
 Verdict Workbench::judge_isolated(const AnyCase& test, const Setup& setup, Side side, const process::Limits& limits) {
@@ -82,8 +49,8 @@ Result<process::Reply> in_child(const std::function<Bytes()>& work, const proces
 }
 
 FindingNote& note_of(AnyCase& test) {
-  return std::visit([](auto& each) -> FindingNote& { return each.finding ? *each.finding : each.finding.emplace(); },
-                    test);
+  std::optional<FindingNote>& note = finding_of(test);
+  return note ? *note : note.emplace();
 }
 
 }  // namespace lockstep::lab

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lab/check/cost_batches.hpp"
 #include "lab/check/module_batches.hpp"
 #include "lab/check/out_of_memory_batches.hpp"
 #include "lab/check/pair_batches.hpp"
@@ -16,6 +17,7 @@ namespace {
 // Nothing for the checks of programs, which are called directly: a batch would print each mismatch, through LLVM.
 std::optional<Batch> batch_for(const AnyCase& test) {
   std::optional<Batch> batch = stored_out_of_memory_case("", test);
+  if (!batch) batch = stored_cost_case("", test);
   if (!batch) batch = stored_pair_case("", test);
   const auto* module = std::get_if<ModuleCase>(&test);
   if (!batch && module != nullptr) batch = stored_modules("given", {""}, {*module});
@@ -43,7 +45,9 @@ Verdict check_program(const ProgramCase& program, Bench& bench) {
   }
   const Truth truth = run_truth(program, bench.interpreter);
   if (check == "expected") return check_expected(program, truth);
-  return check_execution(program, truth, bench.subject, bench.host, {.target = *target});
+  // Validation costs more than all the rest, and our own module is validated anyway once it misbehaves.
+  const bool validate = !own || !program.finding->signature.starts_with("wrong-result");
+  return check_execution(program, truth, bench.subject, bench.host, {*target, validate});
 }
 
 }  // namespace

@@ -63,7 +63,8 @@ TEST_F(Requests, ADumpRunsOnMadeUpData) {
 
 TEST_F(Requests, ADumpsOwnRaceOrUndefinedReadIsNoFinding) {
   write_dump();
-  for (const auto& [edit, cause] : {std::pair{"v_mov_b32 v0, 0", "data race"}, {"ds_read_b32 v1, v0", "reads LDS"}}) {
+  for (const auto& [edit, cause] :
+       {std::pair{"v_mov_b32 v2, 0\\n  ds_write_b32 v2, v0", "data race"}, {"ds_read_b32 v1, v0", "reads LDS"}}) {
     passing(fmt::format("sed 's/^  buffer_store/  {}\\n&/; s/^user_sgprs/lds_bytes = 128\\n&/' dump.toml > odd.toml",
                         edit));
     expect_refusal("lockstep convert odd.toml -o odd.req && lockstep check odd.req --on machine", 3, cause);

@@ -83,6 +83,13 @@ void Access::store(Id data) {
   code_.end_if(selection);
 }
 
+// Another lane's misaligned store of the same bytes is atomic, and a plain store would race with it.
+void Access::store_among_parts(Id data) {
+  const Selection selection = begin_if_inside();
+  code_.effect(Op::OpAtomicStore, {pointer(), scope(), relaxed(), data});
+  code_.end_if(selection);
+}
+
 // Clears the zeros and sets the ones, so that lanes which store the same bytes never disturb each other.
 void Access::store_part(Id data, Id mask) {
   const Selection selection = begin_if_inside();
@@ -164,7 +171,7 @@ void store_bytes(FunctionWriter& code, const AddressSpace& space, const ByteRun&
   };
   if (run.bytes < 4) return store_parts();
   const Selection aligned = code.begin_if(code.test(Op::OpIEqual, {straddle.shift(), code.u32(0)}));
-  first.store(data);
+  first.store_among_parts(data);
   code.begin_else(aligned);
   store_parts();
   code.end_if(aligned);

@@ -28,6 +28,7 @@ class Access {
   // Other lanes may be storing the neighbouring bytes, so these two are atomic.
   Id load_part();
   void store_part(Id data, Id mask);
+  void store_among_parts(Id data);
 
   // Each gives the old value, a U32 or U64. `helper` gives the new one from the old, `a` and `b`.
   Id atomic(ir::AtomicOp op, ir::Type type, Id data, Id comparand);
