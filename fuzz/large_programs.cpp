@@ -35,7 +35,10 @@ std::vector<Kind> some_of(Choices& choices) {
 class LargeWriter {
  public:
   LargeWriter(Choices& choices, std::uint32_t wave_size)
-      : choices_(choices), wide_(wave_size == 64), constructs_(some_of<Construct>(choices)), links_(some_of<Link>(choices)) {}
+      : choices_(choices),
+        wide_(wave_size == 64),
+        constructs_(some_of<Construct>(choices)),
+        links_(some_of<Link>(choices)) {}
 
   Words write() && {
     const std::uint32_t levels = 16U << choices_.below(8);
@@ -73,7 +76,9 @@ class LargeWriter {
   }
 
   void access(Opcode opcode, Operand data, Operand address) {
-    code_.add_memory(opcode, data, {.address = address, .data = data, .base = descriptor, .soffset = rdna::operand::zero, .offen = true});
+    code_.add_memory(
+        opcode, data,
+        {.address = address, .data = data, .base = descriptor, .soffset = rdna::operand::zero, .offen = true});
   }
 
   // SCC ends up clear, but no compiler can know that.
@@ -118,7 +123,8 @@ class LargeWriter {
       const auto [construct, level, place] = open_.back();
       if (construct == Construct::Loop || construct == Construct::TwoEntryLoop) repeat_from(place, level);
       if (construct == Construct::If || construct == Construct::MaskedIf) code_.land(place);
-      if (construct == Construct::MaskedIf) code_.add(wide_ ? s_or_b64 : s_or_b32, exec_lo, {exec_lo, saved_exec(open_.size() - 1)});
+      if (construct == Construct::MaskedIf)
+        code_.add(wide_ ? s_or_b64 : s_or_b32, exec_lo, {exec_lo, saved_exec(open_.size() - 1)});
       if (construct != Construct::IfElse) continue;
       const std::size_t past_else = code_.branch_ahead(s_branch);
       code_.land(place);
@@ -147,7 +153,9 @@ class LargeWriter {
     }
   }
 
-  Opcode mask_opcode() { return wide_ ? choices_.pick({s_xor_b64, s_orn2_b64}) : choices_.pick({s_xor_b32, s_orn2_b32}); }
+  Opcode mask_opcode() {
+    return wide_ ? choices_.pick({s_xor_b64, s_orn2_b64}) : choices_.pick({s_xor_b32, s_orn2_b32});
+  }
 
   // As a mask, as data, as an address and as a condition, since each use has analyses of its own.
   void use_every_chain() {

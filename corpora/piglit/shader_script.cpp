@@ -127,12 +127,11 @@ TexelFormat read_format(CommandWords& words) {
 }
 
 MakeTexture read_texture(CommandWords& words, TexelFormat format) {
-  MakeTexture texture{words.index(), format, words.index(longest_texture_side),
-                            words.index(longest_texture_side)};
+  MakeTexture texture{words.index(), format, words.index(longest_texture_side), words.index(longest_texture_side)};
   if (format == TexelFormat::R32i) {
-texture.row_step = words.index();
-texture.first = words.index();
-}
+    texture.row_step = words.index();
+    texture.first = words.index();
+  }
   if (read_format(words) != format) words.fail(unsupported("this texture pattern in another format"));
   if (texture.width == 0 || texture.height == 0) words.fail(bad_input("the texture is empty"));
   return texture;

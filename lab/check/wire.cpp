@@ -8,7 +8,8 @@ namespace {
 auto with_fields(auto& judgement, auto use) {
   auto& verdict = judgement.verdict;
   use(judgement.row, verdict.kind, verdict.signature, verdict.explanation, judgement.comparisons, judgement.decisive,
-      judgement.program, judgement.opcodes, judgement.case_file, judgement.listing, judgement.instructions, judgement.is_private);
+      judgement.program, judgement.opcodes, judgement.case_file, judgement.listing, judgement.instructions,
+      judgement.is_private);
 }
 
 }  // namespace

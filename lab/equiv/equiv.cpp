@@ -68,9 +68,10 @@ Report without_running(Verdict verdict, std::string summary, std::string detail 
 std::optional<Report> compare_entry_points(const std::vector<EntryPoint>& a, const std::vector<EntryPoint>& b) {
   if (a.empty() && b.empty()) return without_running(Verdict::Undecided, "neither module has an entry point");
   if (a == b) return std::nullopt;
-  const std::string summary = a.size() == 1 && b.size() == 1 && a[0].model != b[0].model
-                                  ? fmt::format("the stages differ: {} and {}", stage_name(a[0].model), stage_name(b[0].model))
-                                  : "the entry points differ";
+  const std::string summary =
+      a.size() == 1 && b.size() == 1 && a[0].model != b[0].model
+          ? fmt::format("the stages differ: {} and {}", stage_name(a[0].model), stage_name(b[0].model))
+          : "the entry points differ";
   return without_running(Verdict::Different, summary, fmt::format("A: {}\nB: {}", listed(a), listed(b)));
 }
 
@@ -118,7 +119,8 @@ Report compare(const std::array<std::span<const std::uint32_t>, 2>& words, const
       evidence.add_gap("the input is for another entry point", title);
     } else if (evidence.severity() != Severity::Value) {
       Result<ModulePair> pair = ModulePair::load(
-          modules, stored != nullptr ? *stored : Setting{.entry_point = entry.name, .subgroup_size = options.subgroup_size});
+          modules,
+          stored != nullptr ? *stored : Setting{.entry_point = entry.name, .subgroup_size = options.subgroup_size});
       if (!pair) {
         evidence.add_gap(refusal(pair.error()), pair.error().message);
         continue;
@@ -150,15 +152,17 @@ Result<Report> replay_input(std::span<const std::uint32_t> a, std::span<const st
   if (const Result<spirv::Module> module = spirv::Module::parse(a)) {
     const std::vector<EntryPoint> entries = entry_points_of(*module);
     if (std::ranges::count(entries, input.setting.entry_point, &EntryPoint::name) == 0) {
-      return bad_input("the input is for the entry point '{}', and A has {}", input.setting.entry_point, listed(entries));
+      return bad_input("the input is for the entry point '{}', and A has {}", input.setting.entry_point,
+                       listed(entries));
     }
   }
-  return compare({a, b}, options, &input.setting, [&](const Modules&, ModulePair pair, std::size_t, Evidence& evidence) {
-    machine::World world{options.seed};  // for words that the file lacks, as when a module has changed since
-    for (const machine::World::Word& word : input.words) world.set_word(word);
-    for (std::size_t side = 0; side < 2; ++side) evidence.add_reachable(side, pair.shaders[side].blocks());
-    evidence.add(pair.run(world, input.fuel), pair.setting, world, input.fuel);
-  });
+  return compare(
+      {a, b}, options, &input.setting, [&](const Modules&, ModulePair pair, std::size_t, Evidence& evidence) {
+        machine::World world{options.seed};  // for words that the file lacks, as when a module has changed since
+        for (const machine::World::Word& word : input.words) world.set_word(word);
+        for (std::size_t side = 0; side < 2; ++side) evidence.add_reachable(side, pair.shaders[side].blocks());
+        evidence.add(pair.run(world, input.fuel), pair.setting, world, input.fuel);
+      });
 }
 
 }  // namespace lockstep::equiv

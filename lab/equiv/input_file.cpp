@@ -24,15 +24,30 @@ struct Named {
 };
 
 constexpr std::array<Named<ScalarType>, 8> types{{
-    {ScalarType::Bool, "bool"}, {ScalarType::Int8, "i8"}, {ScalarType::Int16, "i16"}, {ScalarType::Int32, "i32"},
-    {ScalarType::Int64, "i64"}, {ScalarType::Float16, "f16"}, {ScalarType::Float32, "f32"}, {ScalarType::Float64, "f64"},
+    {ScalarType::Bool, "bool"},
+    {ScalarType::Int8, "i8"},
+    {ScalarType::Int16, "i16"},
+    {ScalarType::Int32, "i32"},
+    {ScalarType::Int64, "i64"},
+    {ScalarType::Float16, "f16"},
+    {ScalarType::Float32, "f32"},
+    {ScalarType::Float64, "f64"},
 }};
 
 constexpr auto spaces = std::to_array<Named<Space>>({
-    {Space::Buffer, "buffer"}, {Space::PushConstant, "push-constant"}, {Space::Address, "address"},
-    {Space::Texel, "texel"}, {Space::Input, "input"}, {Space::BuiltIn, "built-in"}, {Space::Output, "output"},
-    {Space::BuiltInOutput, "built-in-output"}, {Space::Discard, "discard"}, {Space::Helper, "helper"},
-    {Space::BufferSize, "buffer-size"}, {Space::ImageExtent, "image-extent"}, {Space::ImageStyle, "image-style"},
+    {Space::Buffer, "buffer"},
+    {Space::PushConstant, "push-constant"},
+    {Space::Address, "address"},
+    {Space::Texel, "texel"},
+    {Space::Input, "input"},
+    {Space::BuiltIn, "built-in"},
+    {Space::Output, "output"},
+    {Space::BuiltInOutput, "built-in-output"},
+    {Space::Discard, "discard"},
+    {Space::Helper, "helper"},
+    {Space::BufferSize, "buffer-size"},
+    {Space::ImageExtent, "image-extent"},
+    {Space::ImageStyle, "image-style"},
     {Space::ImageColour, "image-colour"},
 });
 

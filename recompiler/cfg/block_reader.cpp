@@ -23,7 +23,8 @@ bool falls_through(Opcode opcode) {
 
 bool has_implied_dword(const rdna::Instruction& instruction) {
   const std::string_view mnemonic = rdna::info(instruction.opcode).mnemonic;
-  return instruction.extension != rdna::Extension::None || mnemonic.starts_with("v_fmaak") || mnemonic.starts_with("v_fmamk");
+  return instruction.extension != rdna::Extension::None || mnemonic.starts_with("v_fmaak") ||
+         mnemonic.starts_with("v_fmamk");
 }
 
 // The interpreter shares the decoder, so faults of decoding are planted here.
@@ -31,7 +32,8 @@ Result<rdna::Instruction> instruction_at(std::span<const std::uint32_t> code, st
   Result<rdna::Instruction> read = rdna::decode(code, index);
   if (!read) return read;
   if (fault == Fault::ExtraDwordNotCounted && has_implied_dword(*read)) read->words = 1;
-  if (fault == Fault::OpcodeFromOlderGeneration && read->opcode == Opcode::v_fmac_f32 && read->encoding == rdna::Format::Vop2) {
+  if (fault == Fault::OpcodeFromOlderGeneration && read->opcode == Opcode::v_fmac_f32 &&
+      read->encoding == rdna::Format::Vop2) {
     read->opcode = Opcode::v_ldexp_f32;
   }
   return read;

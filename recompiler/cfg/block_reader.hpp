@@ -16,7 +16,8 @@ struct Exits {
 // overlapping words fall into it.
 class BlockReader {
  public:
-  BlockReader(std::span<const std::uint32_t> code, Fault fault) : code_(code), fault_(fault), marks_(code.size(), Mark::Unseen) {}
+  BlockReader(std::span<const std::uint32_t> code, Fault fault)
+      : code_(code), fault_(fault), marks_(code.size(), Mark::Unseen) {}
 
   // Finds the leaders that this word reaches by relative branches.
   Status explore(std::size_t root);

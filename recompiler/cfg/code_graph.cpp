@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "recompiler/faults.hpp"
 #include "recompiler/cfg/block_reader.hpp"
 #include "recompiler/cfg/calls.hpp"
+#include "recompiler/faults.hpp"
 
 namespace lockstep::cfg {
 namespace {

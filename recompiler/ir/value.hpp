@@ -49,12 +49,14 @@ class Value {
   Block* block = nullptr;
 
   [[nodiscard]] std::span<Value* const> operands() const {
- WorkMeter::count_step();
- return operands_.items(); }
+    WorkMeter::count_step();
+    return operands_.items();
+  }
   [[nodiscard]] Value* operand(std::size_t index) const { return operands()[index]; }
   [[nodiscard]] std::span<const Use> uses() const {
- WorkMeter::count_step();
- return uses_.items(); }
+    WorkMeter::count_step();
+    return uses_.items();
+  }
   [[nodiscard]] bool is_constant() const { return op == Op::Constant; }
 
   // Appends the new use to the operand's list.

@@ -4,8 +4,8 @@
 #include <queue>
 #include <utility>
 
-#include "recompiler/faults.hpp"
 #include "recompiler/cfg/dominators.hpp"
+#include "recompiler/faults.hpp"
 #include "recompiler/ir/graph.hpp"
 #include "recompiler/passes/rewrite.hpp"
 
@@ -154,14 +154,14 @@ class Renamer {
   }
 
   void rename_block(std::uint32_t id, const std::vector<std::vector<NewPhi>>& phis) {
-      Block* const block = function_.blocks()[id];
-      for (const NewPhi& phi : phis[id]) write(phi.variable, phi.value);
-      for (Value* value : block->values) rename(*value);
-      for (const Block* to : block->successors) {
-        for (const NewPhi& phi : phis[to->id]) {
-          phi.value->set_operand(edges_.of(block, to), read(phi.variable, phi.value->type));
-        }
+    Block* const block = function_.blocks()[id];
+    for (const NewPhi& phi : phis[id]) write(phi.variable, phi.value);
+    for (Value* value : block->values) rename(*value);
+    for (const Block* to : block->successors) {
+      for (const NewPhi& phi : phis[to->id]) {
+        phi.value->set_operand(edges_.of(block, to), read(phi.variable, phi.value->type));
       }
+    }
   }
 
   void rename(Value& value) {

@@ -124,7 +124,8 @@ class MaskLowering {
   }
 
   void wire(Mask mask, Value& twin) {
-    if (context_.fault == Fault::LaneSpillLosesMask && is_restored_from_lane(*mask.low)) mask.low = function_.constant(Type::U32, 0);
+    if (context_.fault == Fault::LaneSpillLosesMask && is_restored_from_lane(*mask.low))
+      mask.low = function_.constant(Type::U32, 0);
     if (twin.op == Op::LaneBit) {
       twin.add_operand(half_of(mask.low, Op::Low, twin.block));
       twin.add_operand(context_.wave_size == 32 ? function_.constant(Type::U32, 0)

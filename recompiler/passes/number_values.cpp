@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "recompiler/faults.hpp"
 #include "recompiler/cfg/dominators.hpp"
+#include "recompiler/faults.hpp"
 #include "recompiler/ir/graph.hpp"
 #include "recompiler/ir/op_info.hpp"
 #include "recompiler/passes/rewrite.hpp"

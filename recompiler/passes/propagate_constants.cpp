@@ -77,7 +77,8 @@ class Solver {
   }
 
   void weaken(const Value& value, Fact evidence) {
-    if (fault_ == Fault::LoopPhiKeepsFirstValue && facts_[value.id].kind == Fact::Constant && is_loop_phi(value)) return;
+    if (fault_ == Fault::LoopPhiKeepsFirstValue && facts_[value.id].kind == Fact::Constant && is_loop_phi(value))
+      return;
     const Fact weaker = meet(facts_[value.id], evidence);
     if (weaker == facts_[value.id]) return;
     facts_[value.id] = weaker;
@@ -91,7 +92,8 @@ class Solver {
       visit(*use.user);
     } else if (taken_[EdgePositions::edge_number(block->predecessors[use.operand], block)]) {
       const Value* const input = use.user->operand(use.operand);
-      if (fault_ == Fault::AnalysisNeverSettles && input->op == Op::Phi && fact(input) == varying) facts_[use.user->id] = {};
+      if (fault_ == Fault::AnalysisNeverSettles && input->op == Op::Phi && fact(input) == varying)
+        facts_[use.user->id] = {};
       weaken(*use.user, fact(input));
     }
   }

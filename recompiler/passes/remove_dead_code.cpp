@@ -12,7 +12,9 @@ namespace {
 
 bool has_effect(const Value& value, Fault fault) {
   if (info(value.op).purity != Purity::Effect) return false;
-  const auto stores_short = [&] { return (value.op == Op::StoreGlobalBytes || value.op == Op::StoreSharedBytes) && value.immediate == 2; };
+  const auto stores_short = [&] {
+    return (value.op == Op::StoreGlobalBytes || value.op == Op::StoreSharedBytes) && value.immediate == 2;
+  };
   return fault != Fault::DceDropsSideEffect || !(stores_short() || value.type == Type::U64);
 }
 

@@ -169,10 +169,13 @@ class Emitter final : RoundWriter {
   Id own_half_of(Id ballot) {
     const Id ones = module_.constant(ir::Type::U64, 0xffff'ffff);
     const Id first = code_.word(spv::Op::OpBitwiseAnd, {lanes_.lane(), code_.u32(32)});
-    return code_.op(spv::Op::OpBitwiseAnd, ir::Type::U64, {ballot, code_.op(spv::Op::OpShiftLeftLogical, ir::Type::U64, {ones, first})});
+    return code_.op(spv::Op::OpBitwiseAnd, ir::Type::U64,
+                    {ballot, code_.op(spv::Op::OpShiftLeftLogical, ir::Type::U64, {ones, first})});
   }
 
-  Id in_own_half(Id lane) { return code_.word(spv::Op::OpBitFieldInsert, {lanes_.lane(), lane, code_.u32(0), code_.u32(5)}); }
+  Id in_own_half(Id lane) {
+    return code_.word(spv::Op::OpBitFieldInsert, {lanes_.lane(), lane, code_.u32(0), code_.u32(5)});
+  }
 
   void receive() override {
     const bool splits = module_.fault() == Fault::Wave64SplitInHalves && target_.subgroup_size == 32;

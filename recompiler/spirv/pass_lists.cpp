@@ -32,8 +32,9 @@ bool has_storage_only_types(std::span<const std::uint32_t> module) {
 // SPIRV-Tools 2023.1 folds these by the signedness of the operand's type, though the opcode alone decides.
 bool reads_unsigned_as_signed(const Module& module, const Instruction& instruction) {
   const auto& operands = instruction.operands;
-  const bool compares = instruction.opcode == spv::Op::OpExtInst && operands.size() > 2 &&
-                        (operands[1] == GLSLstd450SMin || operands[1] == GLSLstd450SMax || operands[1] == GLSLstd450SClamp);
+  const bool compares =
+      instruction.opcode == spv::Op::OpExtInst && operands.size() > 2 &&
+      (operands[1] == GLSLstd450SMin || operands[1] == GLSLstd450SMax || operands[1] == GLSLstd450SClamp);
   if (!compares && instruction.opcode != spv::Op::OpConvertSToF) return false;
   Instruction type = module.definition(module.definition(operands.back()).type);
   if (type.opcode == spv::Op::OpTypeVector) type = module.definition(type.operands[0]);

@@ -42,7 +42,8 @@ Fetched fetch(Wave& wave, Expr value, const Route& route, bool fetch_inactive, b
   const Expr valid = fetch_inactive ? route.exists : route.exists & is_active(wave, route.from);
   const Expr fetched = shuffle(value, route.from);
   if (bound_ctrl) return {select(valid, fetched, 0), wave.active()};
-  if (wave.has(Fault::DppInvalidSourceWritten)) return {select(valid, fetched, 0), wave.active() & (valid | !route.exists)};
+  if (wave.has(Fault::DppInvalidSourceWritten))
+    return {select(valid, fetched, 0), wave.active() & (valid | !route.exists)};
   return {fetched, wave.active() & valid};
 }
 

@@ -94,10 +94,13 @@ class ScalarLowering {
     const OperandType type = info_.sources[index];
     if (type == OperandType::None) return {};
     const Expr value = wave_.source(instruction_.src[index], type, instruction_.literal);
-    if (wave_.has(Fault::InlineIntZeroExtended64) && is_inline_integer(instruction_.src[index])) return like(value, value.value->immediate & 0xffff'ffff);
+    if (wave_.has(Fault::InlineIntZeroExtended64) && is_inline_integer(instruction_.src[index]))
+      return like(value, value.value->immediate & 0xffff'ffff);
     return value;
   }
-  Results logical(Expr bits) { return wave_.has(Fault::MaskOpStaleScc) && bit_width(bits) == 64 ? Results{bits} : tested(bits); }
+  Results logical(Expr bits) {
+    return wave_.has(Fault::MaskOpStaleScc) && bit_width(bits) == 64 ? Results{bits} : tested(bits);
+  }
   Expr old_value() { return wave_.source(instruction_.dst, info_.result); }
   Expr one() { return info_.result == OperandType::B64 ? wave_.builder().u64(1) : wave_.builder().u32(1); }
 
@@ -246,11 +249,14 @@ void lower_scalar_alu(Wave& wave, const rdna::Instruction& instruction) {
   const auto results = ScalarLowering(wave, instruction).lower();
   if (!results) return wave.refuse();
   if (results->value.exists()) {
-    const bool masked = wave.has(Fault::ScalarOpMaskedByExec) && instruction.dst < rdna::operand::exec_lo && !results->exec.exists();
-    masked ? wave.write_lanes(instruction.dst, results->value, wave.active()) : wave.write(instruction.dst, results->value);
+    const bool masked =
+        wave.has(Fault::ScalarOpMaskedByExec) && instruction.dst < rdna::operand::exec_lo && !results->exec.exists();
+    masked ? wave.write_lanes(instruction.dst, results->value, wave.active())
+           : wave.write(instruction.dst, results->value);
   }
   if (results->exec.exists()) wave.write(rdna::operand::exec_lo, results->exec);
-  if (wave.has(Fault::SccNotWritten) && (instruction.opcode == s_not_b32 || instruction.opcode == s_lshl4_add_u32)) return;
+  if (wave.has(Fault::SccNotWritten) && (instruction.opcode == s_not_b32 || instruction.opcode == s_lshl4_add_u32))
+    return;
   if (results->scc.exists()) wave.set_scc(results->scc);
 }
 

@@ -75,8 +75,11 @@ class VectorLowering {
                                             : wave_.source(instruction_.src[index], type, instruction_.literal);
     if (type == OperandType::Mask) return wave_.lane_bit(value);
     const Operand operand = instruction_.src[index];
-    if (wave_.has(Fault::PackedInlineConstantReplicated) && type == OperandType::PackedF16 && is_inline_float(operand)) value = pack_shorts(value, value);
-    if (wave_.has(Fault::MbcntHiConstantMask) && info_.opcode == Opcode::v_mbcnt_hi_u32_b32 && index == 0 && is_inline_integer(operand)) value = ashr(value, 31);
+    if (wave_.has(Fault::PackedInlineConstantReplicated) && type == OperandType::PackedF16 && is_inline_float(operand))
+      value = pack_shorts(value, value);
+    if (wave_.has(Fault::MbcntHiConstantMask) && info_.opcode == Opcode::v_mbcnt_hi_u32_b32 && index == 0 &&
+        is_inline_integer(operand))
+      value = ashr(value, 31);
     if (packed_) return value;
     if (instruction_.extension == Extension::Sdwa) {
       if (wave_.has(Fault::SdwaSourceZeroed) && index == 0) value = like(value, 0);

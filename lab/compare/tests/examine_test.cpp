@@ -21,7 +21,8 @@ equiv::Report always_alike(std::span<const std::uint32_t>, std::span<const std::
   return {.verdict = equiv::Verdict::Equivalent};
 }
 
-Judgement judge(const Words& a, const Words& b, const CompareModules& behaviour = always_alike, const Options& options = {}) {
+Judgement judge(const Words& a, const Words& b, const CompareModules& behaviour = always_alike,
+                const Options& options = {}) {
   return *examine(to_bytes(a), to_bytes(b), options, behaviour);
 }
 

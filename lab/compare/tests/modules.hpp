@@ -35,7 +35,8 @@ inline Words module_with(const std::string& body, int binding = 0) {
     {}
     OpStore %place %y
     OpReturn
-    OpFunctionEnd)", binding, body));
+    OpFunctionEnd)",
+                                      binding, body));
 }
 
 inline Words adding() { return module_with("%y = OpIAdd %uint %x %x"); }

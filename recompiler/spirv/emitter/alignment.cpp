@@ -69,7 +69,8 @@ bool is_derived(const ir::Value& value) {
 
 }  // namespace
 
-Alignment::Alignment(const ir::Function& main, const Launch& launch, Fault fault) : launch_(launch), fault_(fault), facts_(main.value_bound()) {
+Alignment::Alignment(const ir::Function& main, const Launch& launch, Fault fault)
+    : launch_(launch), fault_(fault), facts_(main.value_bound()) {
   std::vector<const ir::Value*> changed;
   const auto weaken = [&](const ir::Value& value, Fact evidence) {
     const Fact weaker = meet(facts_[value.id], evidence);

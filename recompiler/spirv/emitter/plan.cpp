@@ -66,7 +66,8 @@ class Scheduler {
       std::uint32_t round = operands_ready(*value);
       if (accesses_memory(value->op)) {
         round = earliest_access = std::max(round, earliest_access);
-        const bool forgotten = fault_ == Fault::LdsWaveOrderLost && accesses_lds(value->op) && plan_.mapping.guest_waves == 1;
+        const bool forgotten =
+            fault_ == Fault::LdsWaveOrderLost && accesses_lds(value->op) && plan_.mapping.guest_waves == 1;
         after_accesses = forgotten ? std::max(after_accesses, round) : round + 1;
       }
       const bool exchanges = value->op == Op::Ballot || value->op == Op::Shuffle;

@@ -94,7 +94,8 @@ Id ModuleWriter::constant(ir::Type scalar, std::uint64_t bits) {
   } else if (scalar == ir::Type::Quad) {
     append(globals_, spv::Op::OpConstantNull, {type_id, id});
   } else {
-    if (fault_ == Fault::F64ConstantWrongWidth && scalar == ir::Type::F64 && bits == 0x3ff0'0000'0000'0000) scalar = ir::Type::F32;
+    if (fault_ == Fault::F64ConstantWrongWidth && scalar == ir::Type::F64 && bits == 0x3ff0'0000'0000'0000)
+      scalar = ir::Type::F32;
     append_number(globals_, spv::Op::OpConstant, {type_id, id}, scalar, bits);
   }
   return id;

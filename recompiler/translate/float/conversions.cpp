@@ -58,7 +58,8 @@ Expr saturate_to_integer(const FloatType& from, IntegerType to, Expr x) {
 }
 
 Expr to_integer(const FloatType& from, IntegerType to, Expr x) {
-  if (from.fault == Fault::CvtToIntNotSaturating && to.width == 32) return unary(to.is_signed ? Op::FToS : Op::FToU, host_float(x));
+  if (from.fault == Fault::CvtToIntNotSaturating && to.width == 32)
+    return unary(to.is_signed ? Op::FToS : Op::FToU, host_float(x));
   return select(from.is_nan(x), 0, saturate_to_integer(from, to, x));
 }
 

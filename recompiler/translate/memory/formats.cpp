@@ -67,7 +67,8 @@ struct Layout {
   // With channels like the first in place of missing ones, up to this many.
   [[nodiscard]] Layout padded(unsigned count) const {
     Expr all = widths;
-    for (unsigned at = 8; at < 8 * count; at += 8) all = all | select(eq(field(widths, at, 8), 0), (widths & 0xff) << at, 0);
+    for (unsigned at = 8; at < 8 * count; at += 8)
+      all = all | select(eq(field(widths, at, 8), 0), (widths & 0xff) << at, 0);
     return {all, type};
   }
 
@@ -138,7 +139,8 @@ class FormattedAccess {
         start_(locate_in_buffer(wave, buffer_, instruction.memory, 0, 1)) {
     const bool typed = rdna::info(instruction.opcode).format == rdna::Format::Mtbuf;
     layout_ = Layout::of(typed ? wave.builder().u32(instruction.memory.format) : buffer_.format());
-    if (fault == Fault::FormatMissingComponents && mnemonic_.find("_load_") != std::string_view::npos) layout_ = layout_.padded(count_);
+    if (fault == Fault::FormatMissingComponents && mnemonic_.find("_load_") != std::string_view::npos)
+      layout_ = layout_.padded(count_);
     selectors_ = typed ? layout_.own_selectors() : buffer_.selectors();
   }
 

@@ -121,7 +121,8 @@ void lower_memory_atomic(Wave& wave, const rdna::Instruction& instruction, const
   for (const Locations& space : locate(wave, instruction, {}, context.launch)) {
     old = merged(old, atomic.apply(wave, space[0], a, b, context));
   }
-  const bool returns = memory.glc || (wave.has(Fault::AtomicReturnsWithoutGlc) && instruction.encoding == Format::Mubuf);
+  const bool returns =
+      memory.glc || (wave.has(Fault::AtomicReturnsWithoutGlc) && instruction.encoding == Format::Mubuf);
   if (returns) wave.write_lanes(instruction.dst, old, wave.active());
 }
 
