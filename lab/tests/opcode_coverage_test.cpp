@@ -1,5 +1,6 @@
 #include "lab/opcode_coverage.hpp"
 
+#include <algorithm>
 #include <fstream>
 #include <map>
 #include <sstream>

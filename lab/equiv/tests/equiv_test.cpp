@@ -184,8 +184,8 @@ TEST(Equiv, FindsTheOneValueThatDiffers) {
            "%p = OpISub %uint %n %key\n%c = OpULessThan %bool %p %u1",
            "%p = OpFMul %float %x %f3\n%s = OpFAdd %float %p %f2\n%c = OpFOrdEqual %bool %s %far",
            "%p = OpBitcast %uint %x\n%s = OpIAdd %uint %p %part\n%c = OpIEqual %bool %s %key",
-           "%p = OpIAdd %uint %n %odd\n%s = OpIAdd %uint %m %part\n%d = OpIEqual %bool %p %key\n"
-           "%e = OpIEqual %bool %s %key\n%c = OpLogicalAnd %bool %d %e",
+           ("%p = OpIAdd %uint %n %odd\n%s = OpIAdd %uint %m %part\n%d = OpIEqual %bool %p %key\n"
+            "%e = OpIEqual %bool %s %key\n%c = OpLogicalAnd %bool %d %e"),
        }) {
     EXPECT_THAT(only_where(condition), Says(Verdict::Different, "output location 0")) << condition;
   }
