@@ -16,13 +16,13 @@ using Constants = std::array<std::vector<std::uint64_t>, 8>;
 
 enum class Style : std::uint8_t {
   Plausible,
-  Unit,       // floats in [0, 1): colours, weights, texture coordinates
-  Signed,     // floats in (-1, 1): directions
-  Scaled,     // one magnitude for each variable, from tiny to huge
-  Sizes,      // counts that fill whole workgroups, so that every invocation reaches a barrier
-  Zeros,      // of both signs
-  Few,        // so that values are often equal
-  Constants,  // of the modules
+  Unit,      // floats in [0, 1): colours, weights, texture coordinates
+  Signed,    // floats in (-1, 1): directions
+  Scaled,    // one magnitude for each variable, from tiny to huge
+  Sizes,     // counts that fill whole workgroups, so that every invocation reaches a barrier
+  Zeros,     // of both signs
+  Few,       // so that values are often equal
+  Literals,  // the constants of the modules
   Edges,
   Bits,
 };
@@ -39,10 +39,10 @@ constexpr std::array<Blend, Values::styles> blends{{
     {Style::Scaled, 16},
     {Style::Sizes, 16},
     {Style::Few, 16},
-    {Style::Constants, 16},
+    {Style::Literals, 16},
     {Style::Scaled, 4},
     {Style::Unit, 16},
-    {Style::Constants, 3},
+    {Style::Literals, 3},
     {Style::Zeros, 16},
     {Style::Zeros, 6},
     {Style::Edges, 1},
@@ -202,7 +202,7 @@ std::uint64_t Values::draw(std::uint64_t seed, const Place& place, ScalarType ty
       return (32ULL << mix(seed) % 6) & all_bits(type);
     case Style::Zeros: return any_sign(random, type);
     case Style::Few: return few(random, type);
-    case Style::Constants: return constant(random, type);
+    case Style::Literals: return constant(random, type);
     case Style::Edges: return edge(random, type) & all_bits(type);
     case Style::Bits: return random.next() & all_bits(type);
     case Style::Plausible: break;

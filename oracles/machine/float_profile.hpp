@@ -35,7 +35,6 @@ struct FloatProfile {
   bool contracts = false;  // a product and a sum become one Fma unless either is NoContraction
   ZeroOrder zero_order = ZeroOrder::Always;
   bool narrowing_to_f16_drops_payload = false;
-  bool f64_halves_round_to_zero = false;  // in RoundEven: a driver's bug, not a choice that Vulkan gives
 };
 
 // "ieee", "lavapipe22", "lavapipe26" and "nvidia".

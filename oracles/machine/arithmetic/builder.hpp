@@ -53,7 +53,6 @@ class Builder {
   // Computed in f64, and rounded once more.
   Scalar math(MathFunction function, Operands operands);
   Scalar on_bits(FloatBitsOp op, Operands operands);
-  Scalar round_even(Scalar a);
   Scalar negate(Scalar a) { return change_sign(IntegerOp::Xor, a, sign_bit(a.type)); }
   Scalar absolute(Scalar a) { return change_sign(IntegerOp::And, a, ~sign_bit(a.type)); }
 
@@ -99,7 +98,6 @@ class Builder {
   std::array<Rules, 3> rules_;
   bool profile_contracts_;
   bool drops_f16_payload_;
-  bool f64_halves_round_to_zero_;
   bool may_contract_ = false;
   std::optional<Rounding> decorated_rounding_;
   std::vector<std::optional<Factors>> products_;  // by id; empty unless the profile contracts

@@ -29,8 +29,7 @@ Builder::Builder(ScalarSink& sink, const FloatProfile& profile, const FloatContr
     : sink_(sink),
       rules_{{{profile.f16}, {profile.f32}, {profile.f64}}},
       profile_contracts_(profile.contracts),
-      drops_f16_payload_(profile.narrowing_to_f16_drops_payload),
-      f64_halves_round_to_zero_(profile.f64_halves_round_to_zero) {
+      drops_f16_payload_(profile.narrowing_to_f16_drops_payload) {
   for (unsigned bit = 1; Rules & width : rules_) {
     if (controls.denorm_preserve & bit) width.flushes_denormals = false;
     if (controls.denorm_flush & bit) width.flushes_denormals = true;
@@ -197,14 +196,6 @@ Scalar Builder::to_float(Scalar a, ScalarType to, bool is_signed) {
   const Scalar result = narrowed(apply(kernel, computed_as(to), {a}), to);
   // Compilers convert unsigned integers by a subtraction, which gives -0 for 0 when it rounds down.
   return !is_signed && rounding(to) == Rounding::Down ? absolute(result) : result;
-}
-
-Scalar Builder::round_even(Scalar a) {
-  const Scalar nearest = real(FloatOp::RoundEven, {a});
-  if (a.type != ScalarType::Float64 || !f64_halves_round_to_zero_) return nearest;
-  const Scalar whole = real(FloatOp::Trunc, {a});
-  const Scalar is_half = compare(FloatOp::Equal, absolute(real(FloatOp::Subtract, {a, whole})), 0.5);
-  return select({is_half, whole, nearest});
 }
 
 Scalar Builder::quantize(Scalar a) {

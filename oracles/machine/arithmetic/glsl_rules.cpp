@@ -195,7 +195,7 @@ Rule glsl_rule(std::uint32_t number) {
   using I = IntegerOp;
   switch (number) {
     case GLSLstd450Round:
-    case GLSLstd450RoundEven: return {[](Builder& build, In in) { return build.round_even(in.a); }, 1, floats};
+    case GLSLstd450RoundEven: return {round_to_whole<RoundEven>, 1, floats};
     case GLSLstd450Trunc: return {round_to_whole<Trunc>, 1, floats};
     case GLSLstd450Floor: return {round_to_whole<Floor>, 1, floats};
     case GLSLstd450Ceil: return {round_to_whole<Ceil>, 1, floats};

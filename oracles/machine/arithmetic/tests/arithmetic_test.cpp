@@ -269,13 +269,12 @@ TEST(Arithmetic, ProfilesFollowTheirTable) {
   EXPECT_FALSE(find_float_profile("radeon"));
 }
 
-TEST(Arithmetic, OnlyLavapipeRoundsDoubleHalvesTowardZero) {
+TEST(Arithmetic, EveryProfileRoundsDoubleHalvesToEven) {
   const auto real64 = [](double number) { return f64(std::bit_cast<std::uint64_t>(number)); };
-  const Row half{GLSLstd450RoundEven, {real64(-1.5)}, real64(0)};
-  EXPECT_EQ(evaluate(half, "ieee"), real64(-2).parts);
-  EXPECT_EQ(evaluate(half, "nvidia"), real64(-2).parts);
-  EXPECT_EQ(evaluate(half, "lavapipe26"), real64(-1).parts);
-  EXPECT_EQ(evaluate({GLSLstd450RoundEven, {real64(1.75)}, real64(0)}, "lavapipe26"), real64(2).parts);
+  for (const FloatProfile& profile : float_profiles()) {
+    EXPECT_EQ(evaluate({GLSLstd450RoundEven, {real64(-1.5)}, real64(0)}, profile.name), real64(-2).parts);
+    EXPECT_EQ(evaluate({GLSLstd450RoundEven, {real64(2.5)}, real64(0)}, profile.name), real64(2).parts);
+  }
 }
 
 TEST(Arithmetic, FloatControlsOverrideTheProfile) {
