@@ -91,7 +91,7 @@ TEST_F(Check, AMissingRollbackGivesAnInvalidModule) {
   const Finished run = shell("lockstep check --cases 20 --subject fault:redundancy-no-rollback");
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.out, HasSubstr("invalid-module"));
-  EXPECT_THAT(run.out, testing::ContainsRegex("does not dominate|has not been defined"));
+  EXPECT_THAT(run.out, HasSubstr("dominate"));
 }
 
 TEST_F(Check, ExpectedMemoryIsHeldAgainstTheInterpreterToo) {
