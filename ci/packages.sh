@@ -67,6 +67,9 @@ needs_of_glsl() { need glslang-tools has_command glslangValidator; }
 is_gnu_parallel() { [[ $(parallel --version 2>/dev/null) == "GNU parallel"* ]]; }
 needs_of_parallel() { need parallel is_gnu_parallel; }
 
+# For `compare --profile`. Its test skips without it.
+needs_of_profiler() { need linux-perf has_command perf; }
+
 # What reads a report. Its tests skip without them.
 needs_of_readers() {
   need chromium has_command chromium
