@@ -1,5 +1,7 @@
 #include "recompiler/cfg/known_values.hpp"
 
+#include <algorithm>
+
 namespace lockstep::cfg {
 namespace {
 
@@ -78,9 +80,12 @@ void KnownValues::step(const PlacedInstruction& placed, const Shader& shader, co
     case s_mov_b32: return set(in.dst, source(in.src[0], 0, in.literal));
     case s_movk_i32:
       return set(in.dst, {Kind::Number, static_cast<std::uint32_t>(static_cast<std::int16_t>(in.simm16))});
-    case s_and_b32:
+    case s_and_b32: {
+      const std::uint32_t mask =
+          source(in.src[0], 0, in.literal).possible_bits() & source(in.src[1], 0, in.literal).possible_bits();
       forget(operand::scc, 1);
-      return set(in.dst, {Kind::Aligned, 0, static_cast<std::uint32_t>(placed.index)});
+      return set(in.dst, {.kind = Kind::Aligned, .origin = static_cast<std::uint32_t>(placed.index), .mask = mask});
+    }
     case s_add_u32:
     case s_addc_u32:
     case s_add_i32:
@@ -155,19 +160,31 @@ bool KnownValues::spill_or_reload(const rdna::Instruction& in) {
   return found != stack_.end();
 }
 
+// How far past the register that it names M0 may move an operand that the instruction writes.
+std::uint32_t KnownValues::reach(rdna::Opcode opcode, bool of_source) const {
+  const std::uint32_t m0 = get(operand::m0).possible_bits();
+  switch (opcode) {
+    case s_movreld_b32:
+    case s_movreld_b64:
+    case v_movreld_b32:
+    case v_movrelsd_b32: return m0;
+    case s_movrelsd_2_b32:
+    case v_movrelsd_2_b32:
+    case v_swaprel_b32: return (of_source ? m0 : m0 >> 16) & 0x3ff;
+    default: return 0;
+  }
+}
+
 void KnownValues::forget_results(const rdna::Instruction& in, unsigned wave_size) {
   const rdna::OpcodeInfo& info = rdna::info(in.opcode);
-  const bool swaps = in.opcode == v_swap_b32 || in.opcode == v_swaprel_b32;
-  const bool is_relative = in.opcode == v_swaprel_b32 || info.mnemonic.find("movrel") != std::string_view::npos;
-  const bool only_reads_relative =
-      in.opcode == s_movrels_b32 || in.opcode == s_movrels_b64 || in.opcode == v_movrels_b32;
-  const auto forget_from = [&](unsigned first) {
-    forget(first, rdna::register_count(info.result, wave_size));
+  const auto forget_from = [&](unsigned first, std::uint32_t distance) {
+    const unsigned count = rdna::register_count(info.result, wave_size);
     const unsigned end = is_vgpr(first) ? operand_count : operand::sgpr_count;
-    if (is_relative && !only_reads_relative && first < end) forget(first, end - first);
+    forget(first, count);
+    if (first + count < end) forget(first + count, std::min(distance, end - first - count));
   };
-  forget_from(in.dst);
-  if (swaps) forget_from(in.src[0]);
+  forget_from(in.dst, reach(in.opcode, false));
+  if (in.opcode == v_swap_b32 || in.opcode == v_swaprel_b32) forget_from(in.src[0], reach(in.opcode, true));
   if (info.format == Format::Mimg) forget(operand::vgpr(in.opaque[1] >> 8 & 0xff), 4);
   if (info.effects & rdna::WritesMask) forget(in.sdst, wave_size / 32);
   if (info.effects & rdna::WritesScc) forget(operand::scc, 1);

@@ -25,13 +25,15 @@ struct Known {
   std::uint32_t bits = 0;
   std::uint32_t origin = 0;
   std::uint8_t lane = 0;
+  std::uint32_t mask = ~0U;  // that s_and_b32's result has no other bits
 
   static Known inherited(unsigned origin, unsigned lane = 0) {
     return {Kind::Inherited, 0, origin, static_cast<std::uint8_t>(lane)};
   }
   [[nodiscard]] bool is_constant() const { return kind == Kind::Number || kind == Kind::Address; }
+  [[nodiscard]] std::uint32_t possible_bits() const { return is_constant() ? bits : bits == 0 ? mask : ~0U; }
   [[nodiscard]] Known plus(std::uint32_t amount) const {
-    return kind == Kind::Unknown ? *this : Known{kind, bits + amount, origin, lane};
+    return kind == Kind::Unknown ? *this : Known{kind, bits + amount, origin, lane, mask};
   }
   auto operator<=>(const Known&) const = default;
 };
@@ -63,6 +65,7 @@ class KnownValues {
   void set(unsigned number, const Known& value);
   void forget(unsigned first, unsigned count);
   void forget_results(const rdna::Instruction& instruction, unsigned wave_size);
+  [[nodiscard]] std::uint32_t reach(rdna::Opcode opcode, bool of_source) const;
   void add(const rdna::Instruction& instruction, const AddressOf& address_of);
   bool move_lane(const rdna::Instruction& instruction, unsigned wave_size);
   bool spill_or_reload(const rdna::Instruction& instruction);

@@ -13,6 +13,10 @@ namespace lockstep::ir {
 
 enum class Purity : std::uint8_t { Pure, Read, Effect };
 
+// The immediate of a store of four bytes whose guest instruction stores more. Nothing orders those stores, and one
+// lane's may meet another lane's.
+inline constexpr std::uint64_t one_of_several_dwords = 5;
+
 // A place in a signature. The first seven are the types themselves.
 enum class Slot : std::uint8_t { Void, Bool, U32, U64, F32, F64, Quad, Int, Float, Any, Given, Variadic };
 

@@ -96,7 +96,9 @@ IR_OP(LoadShared,    U32,   (U32, Bool),             Read)    // by byte offset
 IR_OP(StoreShared,   Void,  (U32, U32, Bool),        Effect)
 
 // One to four bytes (the immediate) at any address, zero-extended. Bytes that pass the end of their dword go on in the
-// one that lies `step` bytes above it. The operands are (address, step, predicate) or (address, step, data, predicate).
+// one that lies `step` bytes above it. In global memory the low two bits of `step` are no part of that distance: they
+// say how far past a multiple of four those dwords start. The operands are (address, step, predicate) or
+// (address, step, data, predicate). A store's immediate may also be `one_of_several_dwords`.
 IR_OP(LoadGlobalBytes,  U32,  (U64, U32, Bool),      Read)
 IR_OP(StoreGlobalBytes, Void, (U64, U32, U32, Bool), Effect)
 IR_OP(LoadSharedBytes,  U32,  (U32, U32, Bool),      Read)

@@ -182,10 +182,12 @@ class Verifier {
       case Op::UpdateGlobal:
       case Op::UpdateShared: check_helper_use(value); break;
       case Op::QuadPart: require(value.immediate < 4, value, "no such part"); break;
-      case Op::LoadGlobalBytes:
       case Op::StoreGlobalBytes:
-      case Op::LoadSharedBytes:
-      case Op::StoreSharedBytes: require(value.immediate - 1 < 4, value, "must move one to four bytes"); break;
+      case Op::StoreSharedBytes:
+        if (value.immediate == one_of_several_dwords) break;
+        [[fallthrough]];
+      case Op::LoadGlobalBytes:
+      case Op::LoadSharedBytes: require(value.immediate - 1 < 4, value, "must move one to four bytes"); break;
       case Op::Return:
         require(have_types(value.operands(), {&function_.result, function_.result == Type::Void ? 0U : 1U}), value,
                 "does not match the function's result");

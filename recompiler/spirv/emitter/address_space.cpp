@@ -60,6 +60,58 @@ class Straddle {
   Id shift_ = 0;
 };
 
+// Only a swizzled buffer with a misaligned base has skewed dwords. That is rare, so such a run goes byte by byte.
+class Skew {
+ public:
+  Skew(FunctionWriter& code, const ByteRun& run)
+      : code_(code), run_(run), bytes_(code.word(Op::OpBitwiseAnd, {run.step, code.u32(3)})) {}
+
+  Id is_there() { return code_.test(Op::OpINotEqual, {bytes_, code_.u32(0)}); }
+
+  ByteRun where_absent() {
+    const Id absent = code_.test(Op::OpIEqual, {bytes_, code_.u32(0)});
+    return {run_.address, run_.step, code_.test(Op::OpLogicalAnd, {run_.predicate, absent}), run_.bytes};
+  }
+
+  ByteRun byte(std::uint32_t index) {
+    const Id start = code_.word(Op::OpISub, {code_.word(Op::OpUConvert, {run_.address}), bytes_});
+    const Id in_dword = code_.word(Op::OpBitwiseAnd, {start, code_.u32(3)});
+    const Id spills = code_.test(Op::OpUGreaterThan, {in_dword, code_.u32(3 - index)});
+    const Id far = code_.word(Op::OpISub, {code_.word(Op::OpISub, {run_.step, bytes_}), code_.u32(4 - index)});
+    const Id distance =
+        code_.op(Op::OpUConvert, Type::U64, {code_.word(Op::OpSelect, {spills, far, code_.u32(index)})});
+    return {code_.op(Op::OpIAdd, Type::U64, {run_.address, distance}), run_.step, run_.predicate, 1, Reach::OneDword};
+  }
+
+ private:
+  FunctionWriter& code_;
+  const ByteRun& run_;
+  Id bytes_;
+};
+
+Id load_skewed(FunctionWriter& code, const AddressSpace& space, const ByteRun& run) {
+  Skew skew(code, run);
+  const Id usual = load_bytes(code, space, skew.where_absent());
+  const Selection rare = code.begin_if(skew.is_there());
+  Id bits = code.u32(0);
+  for (std::uint32_t index = 0; index < run.bytes; ++index) {
+    const Id byte = load_bytes(code, space, skew.byte(index));
+    bits = code.word(Op::OpBitwiseOr, {bits, code.word(Op::OpShiftLeftLogical, {byte, code.u32(8 * index)})});
+  }
+  return code.word(Op::OpBitwiseOr, {usual, code.end_if_or_zero(rare, bits)});
+}
+
+void store_skewed(FunctionWriter& code, const AddressSpace& space, const ByteRun& run, Id data) {
+  Skew skew(code, run);
+  store_bytes(code, space, skew.where_absent(), data);
+  const Selection rare = code.begin_if(skew.is_there());
+  for (std::uint32_t index = 0; index < run.bytes; ++index) {
+    const Id byte = code.word(Op::OpShiftRightLogical, {data, code.u32(8 * index)});
+    store_bytes(code, space, skew.byte(index), byte);
+  }
+  code.end_if(rare);
+}
+
 }  // namespace
 
 Access::Access(FunctionWriter& code, const AddressSpace& space, Id address, Id predicate) : code_(code), space_(space) {
@@ -83,7 +135,7 @@ void Access::store(Id data) {
   code_.end_if(selection);
 }
 
-// Another lane's misaligned store of the same bytes is atomic, and a plain store would race with it.
+// Another lane may store the same bytes as another piece of this guest instruction, and a plain store would race.
 void Access::store_among_parts(Id data) {
   const Selection selection = begin_if_inside();
   code_.effect(Op::OpAtomicStore, {pointer(), scope(), relaxed(), data});
@@ -150,6 +202,7 @@ Id Access::read(bool atomically) {
 }
 
 Id load_bytes(FunctionWriter& code, const AddressSpace& space, const ByteRun& run) {
+  if (run.reach == Reach::SkewedDwords) return load_skewed(code, space, run);
   Straddle straddle(code, space, run);
   Id bits = code.word(Op::OpShiftRightLogical, {straddle.first().load_part(), straddle.shift()});
   if (run.reach == Reach::TwoDwords) {
@@ -159,6 +212,7 @@ Id load_bytes(FunctionWriter& code, const AddressSpace& space, const ByteRun& ru
 }
 
 void store_bytes(FunctionWriter& code, const AddressSpace& space, const ByteRun& run, Id data) {
+  if (run.reach == Reach::SkewedDwords) return store_skewed(code, space, run, data);
   Straddle straddle(code, space, run);
   Access first = straddle.first();
   const auto store_parts = [&] {

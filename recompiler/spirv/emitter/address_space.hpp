@@ -47,8 +47,8 @@ class Access {
   Id inside_ = 0;  // for LDS; in global memory, index 0 says otherwise
 };
 
-// How much of a dword an access to a few bytes may cover.
-enum class Reach : std::uint8_t { OneDword, TwoDwords };
+// How much of a dword an access to a few bytes may cover. Skewed dwords need not start at a multiple of four.
+enum class Reach : std::uint8_t { OneDword, TwoDwords, SkewedDwords };
 
 // The IR's operations on bytes, for addresses that are not seen to be whole dwords.
 struct ByteRun {

@@ -103,9 +103,9 @@ Alignment::Alignment(const ir::Function& main, const Launch& launch, Fault fault
   }
 }
 
-std::optional<std::uint32_t> Alignment::byte_in_dword(const ir::Value& access) const {
+std::optional<std::uint32_t> Alignment::byte_in_dword(const ir::Value& access, unsigned operand) const {
   unsigned budget = values_searched;
-  const Fact fact = fact_under(*access.operands().back(), *access.operand(0), budget);
+  const Fact fact = fact_under(*access.operands().back(), *access.operand(operand), budget);
   if (!fact || fact->count < 2) return std::nullopt;
   return static_cast<std::uint32_t>(fact->bits & 3);
 }

@@ -15,8 +15,8 @@ class Alignment {
  public:
   Alignment(const ir::Function& main, const Launch& launch, Fault fault);
 
-  // Where in its dword the address of this access lies, if that is the same whenever its predicate holds.
-  [[nodiscard]] std::optional<std::uint32_t> byte_in_dword(const ir::Value& access) const;
+  // The low two bits of an operand of this access, if they are the same whenever its predicate holds.
+  [[nodiscard]] std::optional<std::uint32_t> byte_in_dword(const ir::Value& access, unsigned operand) const;
 
   // The lowest `count` bits of a value are those of `bits`, which has no others.
   struct LowBits {

@@ -88,7 +88,12 @@ Id Memory::access(FunctionWriter& code, const ir::Value& value, std::span<const 
   if (value.type != Type::Void) {
     return dword.atomic(static_cast<ir::AtomicOp>(value.immediate), value.type, operands[1], operands[2]);
   }
-  dword.store(operands[operands.size() - 2]);
+  const Id data = operands[operands.size() - 2];
+  if (stores_bytes(value.op) && value.immediate == ir::one_of_several_dwords) {
+    dword.store_among_parts(data);
+  } else {
+    dword.store(data);
+  }
   return 0;
 }
 
@@ -145,8 +150,11 @@ void Memory::clear_lds(FunctionWriter& code, Lanes& lanes) {
 std::optional<Memory::Shape> Memory::partial_shape(const ir::Value& value) {
   if (!moves_bytes(value.op)) return std::nullopt;
   if (!alignment_) alignment_.emplace(main_, shader_.launch, module_.fault());
-  const auto bytes = static_cast<std::uint32_t>(value.immediate);
-  const bool contained = alignment_->byte_in_dword(value).value_or(3) + bytes <= 4;
+  const auto bytes = value.immediate == ir::one_of_several_dwords ? 4 : static_cast<std::uint32_t>(value.immediate);
+  if (!accesses_lds(value.op) && bytes > 1 && alignment_->byte_in_dword(value, 1) != 0) {
+    return Shape{false, stores_bytes(value.op), bytes, Reach::SkewedDwords};
+  }
+  const bool contained = alignment_->byte_in_dword(value, 0).value_or(3) + bytes <= 4;
   if (contained && bytes == 4) return std::nullopt;
   return Shape{accesses_lds(value.op), stores_bytes(value.op), bytes, contained ? Reach::OneDword : Reach::TwoDwords};
 }

@@ -40,9 +40,11 @@ Location Buffer::locate(Expr index, Expr offset, Expr scalar_offset, unsigned by
   const Expr interleaved = swizzled_position(record, offset);
   const Expr position = select(swizzled_, interleaved, record * stride_ + offset);
   // Only the offset is swizzled, so a piece that the base alone misaligns stays in one run.
-  const Expr step = select(swizzled_ & ugt((offset & 3) + bytes, 4), dword_step(), 4);
-  return {base_ + zero_extend(scalar_offset) + zero_extend(position),
-          in_range(record, offset, select(swizzled_, interleaved, offset), scalar_offset, bytes), step};
+  const Expr start = base_ + zero_extend(scalar_offset);
+  const Expr torn = select(ugt((offset & 3) + bytes, 4), dword_step() | (low(start) & 3), 4);
+  return {start + zero_extend(position),
+          in_range(record, offset, select(swizzled_, interleaved, offset), scalar_offset, bytes),
+          select(swizzled_, torn, 4)};
 }
 
 }  // namespace lockstep::translate

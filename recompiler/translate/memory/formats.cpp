@@ -175,7 +175,7 @@ class FormattedAccess {
         {layout_.widths, layout_.type, selectors_, components[0], components[1], components[2], components[3]},
         [&](ir::Builder&, std::span<const Expr> p) { return element_of({p[0], p[1]}, p[2], p.subspan(3), form_); });
     for_each_piece(start_, buffer_.dword_step(), layout_, [&](const Location& to, unsigned bytes, unsigned dword) {
-      store_bytes(to, bytes, quad_part(element, dword));
+      store_bytes(to, bytes, quad_part(element, dword), true);
     });
   }
 

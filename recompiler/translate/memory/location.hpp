@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "recompiler/ir/op_info.hpp"
 #include "recompiler/translate/bits.hpp"
 
 namespace lockstep::translate {
@@ -30,9 +31,11 @@ inline Expr load_bytes(const Location& from, unsigned bytes) {
                              {from.address, from.dword_step(), from.enabled}, bytes);
 }
 
-inline void store_bytes(const Location& to, unsigned bytes, Expr data) {
+// `among_others` if the instruction stores more dwords than this one.
+inline void store_bytes(const Location& to, unsigned bytes, Expr data, bool among_others) {
   to.builder().emit(to.in_lds() ? ir::Op::StoreSharedBytes : ir::Op::StoreGlobalBytes,
-                    {to.address, to.dword_step(), data, to.enabled}, bytes);
+                    {to.address, to.dword_step(), data, to.enabled},
+                    among_others && bytes == 4 ? ir::one_of_several_dwords : bytes);
 }
 
 }  // namespace lockstep::translate

@@ -99,9 +99,11 @@ void lower_load(Wave& wave, const rdna::Instruction& instruction, const Transfer
 void lower_store(Wave& wave, const rdna::MemoryFields& memory, const Transfer& transfer, const Locations& locations) {
   const bool one_place = transfer.pair_step != 0 && pair_coincides(memory);
   const unsigned dwords = transfer.extent().dwords();
-  for (unsigned index = 0; index < (one_place ? dwords : locations.size()); ++index) {
+  const std::size_t pieces = one_place ? dwords : locations.size();
+  for (unsigned index = 0; index < pieces; ++index) {
     const Expr data = wave.read(index < dwords ? memory.data : memory.data1, index % dwords);
-    store_bytes(locations[index], transfer.piece_bytes(), transfer.part == Part::HighHalf ? data >> 16 : data);
+    store_bytes(locations[index], transfer.piece_bytes(), transfer.part == Part::HighHalf ? data >> 16 : data,
+                pieces > 1);
   }
 }
 

@@ -119,6 +119,23 @@ TEST(CodeGraph, RefusesRecursionAndTargetsThatAreNotConstant) {
                "no word of the code");
 }
 
+TEST(CodeGraph, KeepsAReturnAddressThatARelativeMoveCannotReach) {
+  const auto routine = [](const std::string& body) {
+    return "s_call_b64 s[8:9], f\ns_endpgm\nf: " + body + "\ns_setpc_b64 s[8:9]";
+  };
+  const std::pair<std::string, std::string> short_and_far[] = {
+      {"s_and_b32 m0, s0, 3\ns_movreld_b32 s4, 0", "s_and_b32 m0, s0, 4\ns_movreld_b32 s4, 0"},
+      {"s_mov_b32 m0, 2\ns_movreld_b64 s[4:5], 0", "s_mov_b32 m0, 3\ns_movreld_b64 s[4:5], 0"},
+      {"s_and_b32 m0, 0x300ff, s0\ns_movrelsd_2_b32 s4, s0", "s_and_b32 m0, 0x40000, s0\ns_movrelsd_2_b32 s4, s0"},
+      {"s_and_b32 s1, s0, 3\ns_mov_b32 m0, s1\ns_movreld_b32 s4, 0",
+       "s_and_b32 s1, s0, 3\ns_add_u32 m0, s1, 1\ns_movreld_b32 s4, 0"},
+  };
+  for (const auto& [stays_short, may_reach] : short_and_far) {
+    EXPECT_TRUE(translated(assembled(routine(stays_short)))) << stays_short;
+    expect_error(routine(may_reach), ErrorKind::Unsupported, "the target is not constant");
+  }
+}
+
 TEST(Translate, RejectsBrokenCodeWithItsOffset) {
   expect_error("s_nop 0\ns_branch 1\ns_endpgm", ErrorKind::BadInput, "s_branch at offset 0x4");
   expect_error("s_branch -2", ErrorKind::BadInput, "s_branch at offset 0x0");
