@@ -16,6 +16,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -24,8 +25,13 @@
 
 #include <fcntl.h>
 #ifdef _WIN32
+#include <basetsd.h>
 #include <io.h>
+// As <windows.h> has them, whose macros would reach the recompiler's own code.
+extern "C" __declspec(dllimport) void* __stdcall VirtualAlloc(void*, SIZE_T, unsigned long, unsigned long);
+extern "C" __declspec(dllimport) int __stdcall VirtualFree(void*, SIZE_T, unsigned long);
 #else
+#include <sys/mman.h>
 #include <unistd.h>
 #endif
 
@@ -122,6 +128,91 @@ struct Request {
     }
     return std::nullopt;
   }
+};
+
+// While it lives, a request's regions and its code lie at their guest addresses, for a recompiler that uses those as
+// host pointers. It maps whole pages, which are zero elsewhere, and never replaces a mapping of the process. It needs
+// Hello::reads_memory.
+//
+//   const GuestMemory memory(request);
+//   if (!memory) return Answer::unsupported("guest memory at these addresses");
+class GuestMemory {
+ public:
+  explicit GuestMemory(const Request& request) : complete_(map_pages(request)) {
+    if (!complete_) return;
+    for (const Region& region : request.regions) {
+      copy(region.address, region.contents.data(), (std::min<std::uint64_t>)(region.contents.size(), region.size));
+    }
+    copy(request.code_address, request.code.data(), 4 * std::uint64_t{request.code.size()});
+  }
+  GuestMemory(const GuestMemory&) = delete;
+  GuestMemory& operator=(const GuestMemory&) = delete;
+  ~GuestMemory() {
+    for (const Span& span : mapped_) unmap(pointer(span.first), span.second - span.first);
+  }
+
+  // False if a page is taken, or lies where this process can map nothing.
+  explicit operator bool() const { return complete_; }
+
+  static void* pointer(std::uint64_t address) {
+    return reinterpret_cast<void*>(static_cast<std::uintptr_t>(address));  // NOLINT(performance-no-int-to-ptr)
+  }
+
+ private:
+  using Span = std::pair<std::uint64_t, std::uint64_t>;  // begin and end
+
+#ifdef _WIN32
+  static std::uint64_t page_bytes() { return 0x10000; }  // the granularity of reservations
+  static void* map_near(void* wanted, std::uint64_t size) {
+    constexpr unsigned long reserve_and_commit = 0x3000;
+    constexpr unsigned long read_and_write = 4;
+    return VirtualAlloc(wanted, static_cast<SIZE_T>(size), reserve_and_commit, read_and_write);
+  }
+  static void unmap(void* start, std::uint64_t) {
+    constexpr unsigned long release = 0x8000;
+    VirtualFree(start, 0, release);
+  }
+#else
+  static std::uint64_t page_bytes() { return static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE)); }
+  // Without MAP_FIXED the address is a hint, which the system takes if the range is free.
+  static void* map_near(void* wanted, std::uint64_t size) {
+    void* start = mmap(wanted, static_cast<std::size_t>(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    return start == MAP_FAILED ? nullptr : start;
+  }
+  static void unmap(void* start, std::uint64_t size) { munmap(start, static_cast<std::size_t>(size)); }
+#endif
+
+  static void copy(std::uint64_t address, const void* bytes, std::uint64_t size) {
+    if (size != 0) std::memcpy(pointer(address), bytes, static_cast<std::size_t>(size));
+  }
+
+  bool map_pages(const Request& request) {
+    std::vector<Span> spans{{request.code_address, request.code_address + 4 * std::uint64_t{request.code.size()}}};
+    for (const Region& region : request.regions) spans.emplace_back(region.address, region.address + region.size);
+    std::sort(spans.begin(), spans.end());
+    const std::uint64_t page = page_bytes();
+    std::uint64_t done = 0;  // the end of the last page mapped: neighbours may share one
+    for (const Span& span : spans) {
+      if (span.first == span.second) continue;
+      if (span.second < span.first || span.second > UINTPTR_MAX - page) return false;
+      const std::uint64_t begin = (std::max)(done, span.first / page * page);
+      const std::uint64_t end = (span.second + page - 1) / page * page;
+      if (begin < end && !map(begin, end)) return false;
+      done = (std::max)(done, end);
+    }
+    return true;
+  }
+
+  bool map(std::uint64_t begin, std::uint64_t end) {
+    void* const start = map_near(pointer(begin), end - begin);
+    if (start == nullptr) return false;
+    const auto address = std::uint64_t{reinterpret_cast<std::uintptr_t>(start)};
+    mapped_.emplace_back(address, address + (end - begin));
+    return address == begin;
+  }
+
+  std::vector<Span> mapped_;
+  bool complete_;
 };
 
 // A buffer of the recompiler's own: writable, and not compared.
