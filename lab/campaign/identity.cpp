@@ -65,6 +65,7 @@ Result<CampaignIdentity> identify(const CampaignOptions& options) {
   if (!options.base.empty()) {
     LOCKSTEP_ASSIGN(identity.base_hash, hash_of_subject(options.base));
   }
+  identity.workload = options.terms.identity();
   for (const std::string& name : std::set(options.only.begin(), options.only.end())) {
     identity.workload += "only " + name + "; ";
   }
@@ -89,7 +90,7 @@ Status check_same_campaign(const CampaignIdentity& stored, const CampaignIdentit
                      wanted.shard.count);
   }
   if (stored.workload != wanted.workload) {
-    return bad_input("its choice of sources and files is {}, not {}", or_none(stored.workload),
+    return bad_input("its choice of terms, sources and files is {}, not {}", or_none(stored.workload),
                      or_none(wanted.workload));
   }
   return {};

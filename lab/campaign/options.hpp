@@ -8,6 +8,7 @@
 
 #include "gpu_exec/vulkan_host.hpp"
 #include "lab/campaign/campaign.hpp"
+#include "lab/check/terms.hpp"
 
 namespace lockstep::lab {
 
@@ -27,6 +28,7 @@ struct CampaignOptions {
   std::string corpus;              // of those targets; empty for one in the campaign's folder
   bool use_driver = true;
   gpu::VulkanOptions vulkan;
+  Terms terms;
 };
 
 }  // namespace lockstep::lab

@@ -201,6 +201,7 @@ class Search {
     Examined examined = std::move(answer.examined).value_or(unexamined(failure, options_.subject, "not examined yet"));
     CampaignFinding& finding = examined.finding;
     finding.name = task.source.batch.name(task.index);
+    finding.replay_flags += options_.terms.flags();
     CampaignFinding* const suspect = ledger_.suspect_for(failure.judgement, work.in_base || finding.in_base);
     if (job_died) {
       // The task stays unfinished, so the next run tries again.

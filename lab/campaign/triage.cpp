@@ -50,7 +50,7 @@ bool fails_as(const Verdict& verdict, const std::string& kind) {
 // Of the first input set that has any.
 std::vector<LaneDifference> differing_lanes(const ProgramCase& program, Bench bench) {
   const Shader& shader = program.shader;
-  const Truth truth = run_truth(program, bench.interpreter);
+  const Truth truth = bench.truth_of(program);
   const ExecutionOptions options{*target_for(program, bench), false};
   std::vector<LaneDifference> lanes;
   for (std::size_t i = 0; i < program.inputs.size() && lanes.empty(); ++i) {

@@ -1,6 +1,7 @@
 #include "lab/campaign/workbench.hpp"
 
 #include "fuzz/reduce/isolated_check.hpp"
+#include "lab/check/truth_source.hpp"
 #include "lab/jobs.hpp"
 #include "lab/reduce/noted_check.hpp"
 #include "oracles/machine/machine.hpp"
@@ -13,6 +14,7 @@ Result<std::shared_ptr<Workbench>> Workbench::open(const CampaignOptions& option
   if (!options.base.empty()) {
     LOCKSTEP_ASSIGN(workbench->base_, open_subject(options.base));
   }
+  LOCKSTEP_ASSIGN(workbench->truths_, TruthSource::open(options.terms));
   workbench->driver_ = std::move(driver);
   return workbench;
 }
@@ -20,10 +22,10 @@ Result<std::shared_ptr<Workbench>> Workbench::open(const CampaignOptions& option
 Bench Workbench::bench(const Setup& setup, Side side) {
   Subject& subject = side == Side::Head ? *head_ : *base_;
   const auto target = setup.target.empty() ? std::nullopt : std::optional{*find_target(setup.target)};
-  if (setup.on_driver) return {subject, *driver_, target};
+  if (setup.on_driver) return {.subject = subject, .host = *driver_, .target = target, .truths = truths_.get()};
   std::unique_ptr<Host>& host = machines_[{setup.subgroup, setup.floats}];
   if (!host) host = *machine::open_machine({setup.subgroup, *machine::find_float_profile(setup.floats)});
-  return {subject, *host, target};
+  return {.subject = subject, .host = *host, .target = target, .truths = truths_.get()};
 }
 
 Verdict Workbench::judge(const AnyCase& test, const Setup& setup, Side side) {

@@ -34,6 +34,7 @@ class Workbench {
   std::unique_ptr<Subject> head_;
   std::unique_ptr<Subject> base_;
   std::shared_ptr<Host> driver_;
+  std::shared_ptr<TruthSource> truths_;
   std::map<std::pair<std::uint32_t, std::string>, std::unique_ptr<Host>> machines_;
 };
 

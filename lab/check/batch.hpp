@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "gpu_exec/host.hpp"
-#include "oracles/interpreter/interpreter.hpp"
+#include "oracles/checks/truth.hpp"
 #include "oracles/subjects/subject.hpp"
 #include "oracles/verdict.hpp"
 #include "recompiler/rdna/opcode.hpp"
@@ -21,13 +21,19 @@ struct HostPair {
   std::shared_ptr<Host> driver;
 };
 
+class TruthSource;
+
 // What a job process judges cases with.
 struct Bench {
   Subject& subject;
   Host& host;
   std::optional<Target> target;  // only if the user named one
   interp::Options interpreter;
-  const HostPair* both = nullptr;  // for a batch that needs_both_hosts
+  const HostPair* both = nullptr;       // for a batch that needs_both_hosts
+  const TruthSource* truths = nullptr;  // without it, the interpreter and its exact bits
+
+  // What the subject is held to.
+  [[nodiscard]] Truth truth_of(const ProgramCase& program) const;
 };
 
 // One check's verdict on one case.

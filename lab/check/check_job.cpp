@@ -54,7 +54,7 @@ std::string replay_flags(const CheckOptions& options) {
   add("--float-profile", options.host.floats, defaults.host.floats);
   add("--device", options.host.vulkan.device, defaults.host.vulkan.device);
   if (!options.host.vulkan.validation) flags += " --no-validation-layer";
-  return flags;
+  return flags + options.terms.flags();
 }
 
 Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallback& progress) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lab/check/report.hpp"
+#include "lab/check/terms.hpp"
 #include "lab/hosts.hpp"
 #include "oracles/interpreter/interpreter.hpp"
 
@@ -28,6 +29,7 @@ struct CheckOptions {
   std::uint64_t jobs = 0;                 // 0 for one on each core
   std::string program = "lockstep";       // how replay commands call us
   bool reduce = true;                     // the findings that are reported
+  Terms terms;
 };
 
 // The options that a replay needs and that differ from their defaults.

@@ -1,6 +1,7 @@
 #include "lab/check/open_bench.hpp"
 
 #include "fuzz/pairs/pair.hpp"
+#include "lab/check/truth_source.hpp"
 #include "oracles/checks/hosts_agree.hpp"
 
 namespace lockstep::lab {
@@ -24,6 +25,7 @@ Result<OpenBench> open_bench(const CheckOptions& options, bool with_both_hosts) 
   CompileOptions base;
   LOCKSTEP_TRY(fuzz::apply_pair_settings(options.pairs, base));
   LOCKSTEP_ASSIGN(opened.subject, open_subject(options.subject, base));
+  LOCKSTEP_ASSIGN(opened.truths, TruthSource::open(options.terms));
   if (!options.target.empty()) {
     LOCKSTEP_ASSIGN(opened.target, find_target(options.target));
   }

@@ -15,8 +15,9 @@ struct OpenBench {
   std::optional<Target> target;
   interp::Options interpreter;
   HostPair both;
+  std::shared_ptr<TruthSource> truths;
 
-  [[nodiscard]] Bench bench() const { return {*subject, *host, target, interpreter, &both}; }
+  [[nodiscard]] Bench bench() const { return {*subject, *host, target, interpreter, &both, truths.get()}; }
 };
 
 Result<OpenBench> open_bench(const CheckOptions& options, bool with_both_hosts);

@@ -50,7 +50,7 @@ class ProgramJudge {
     if (!target) return {{source + ": execution", Verdict::unsupported(target.error().message)}};
     target_ = *target;
 
-    const Truth truth = run_truth(program_, bench_.interpreter);
+    const Truth truth = bench_.truth_of(program_);
     if (has_expectations(program_)) add(source, "expected", check_expected(program_, truth), program_.inputs.size());
 
     const ExecutionOptions options{.target = target_, .validate = extras.validate || !bench_.subject.options()};

@@ -26,6 +26,26 @@ Argument fuel_argument(std::uint64_t& fuel) {
 
 Argument json_argument(std::string& file) { return text("--json", "FILE", file, "Also write the results as JSON"); }
 
+Argument float_argument(lab::Terms& terms) {
+  return {
+      .names = "--float",
+      .placeholder = "KINDS",
+      .help =
+          "How floats may differ: exact (default), none, relaxed, or any of nan-payload,zero-sign,denormals,rounding",
+      .take = [&terms](const std::string& word) { return terms.set_floats(word); }};
+}
+
+Argument deviations_argument(lab::Terms& terms) {
+  return {.names = "--deviations",
+          .placeholder = "FILE",
+          .help = "The subject's known deviations, which are then no findings",
+          .take = [&terms](const std::string& word) { return terms.read_deviations(word); }};
+}
+
+Argument truth_argument(lab::Terms& terms) {
+  return text("--truth", "runner:COMMAND", terms.truth, "Compare with a runner's results (default: the interpreter's)");
+}
+
 void add_host_arguments(std::vector<Argument>& arguments, lab::HostOptions& options, bool with_interpreter) {
   std::vector<std::string> hosts{"vulkan", "machine"};
   if (with_interpreter) hosts.insert(hosts.begin(), "interp");

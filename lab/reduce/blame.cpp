@@ -38,7 +38,7 @@ class Examiner {
   [[nodiscard]] Verdict run(Subject& subject, Host& host, const std::optional<Target>& other = {}) const {
     if (!target_) return Verdict::unsupported(target_.error().message);
     const auto check = [&](const Bytes&) {
-      return check_execution(program_, run_truth(program_, opened_.interpreter), subject, host,
+      return check_execution(program_, opened_.bench().truth_of(program_), subject, host,
                              {.target = other.value_or(*target_)});
     };
     return fuzz::IsolatedCheck{check, limits_}({});

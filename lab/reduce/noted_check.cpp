@@ -43,7 +43,7 @@ Verdict check_program(const ProgramCase& program, Bench& bench) {
     own->target = *target;
     return check_same_bytes(program.shader, *own);
   }
-  const Truth truth = run_truth(program, bench.interpreter);
+  const Truth truth = bench.truth_of(program);
   if (check == "expected") return check_expected(program, truth);
   // Validation costs more than all the rest, and our own module is validated anyway once it misbehaves.
   const bool validate = !own || !program.finding->signature.starts_with("wrong-result");

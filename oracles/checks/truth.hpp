@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "oracles/case/program_case.hpp"
+#include "oracles/interpreter/deviations.hpp"
 #include "oracles/interpreter/interpreter.hpp"
 #include "oracles/verdict.hpp"
 
@@ -12,6 +13,7 @@ namespace lockstep {
 struct Truth {
   interp::Options options;
   std::vector<interp::Outcome> outcomes;
+  interp::Deviations deviations;  // how a subject may differ from them
 };
 
 Truth run_truth(const ProgramCase& program, const interp::Options& options = {});
