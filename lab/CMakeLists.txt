@@ -1,4 +1,4 @@
-lockstep_part(lab EXCLUDE cli PUBLIC lockstep_fuzz PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)
+lockstep_part(lab EXCLUDE cli targets PUBLIC lockstep_fuzz PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)
 set_source_files_properties(provenance.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
@@ -21,6 +21,7 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lockstep)
 file(RELATIVE_PATH corpus ${PROJECT_BINARY_DIR}/share/lockstep ${PROJECT_SOURCE_DIR}/corpora/cases)
 file(CREATE_LINK ${corpus} ${PROJECT_BINARY_DIR}/share/lockstep/cases SYMBOLIC)
 
+lockstep_entry_targets(lockstep_lab)
 lockstep_benchmarks(lockstep_lab)
 lockstep_tests(lockstep_lab nlohmann_json::nlohmann_json)
 if(TARGET lab_cli_tests)

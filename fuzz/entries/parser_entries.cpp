@@ -1,7 +1,6 @@
-// Beyond what the sanitizers see, each parser is held to this: what it accepts can be written, and reads back the same.
 #include <algorithm>
 
-#include "fuzz/entries/entries.hpp"
+#include "fuzz/entries/parsers.hpp"
 #include "oracles/case/any_case.hpp"
 #include "oracles/case/probe.hpp"
 #include "recompiler/ir/text.hpp"
@@ -13,29 +12,6 @@
 #include "recompiler/support/files.hpp"
 
 namespace lockstep::fuzz {
-namespace {
-
-std::string_view as_text(Input bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
-
-EntryResult refused(const Error& error) {
-  if (error.kind == ErrorKind::Internal || error.message.empty()) {
-    return {Verdict::mismatch("parser-error", "bad input gave an internal or empty error: " + error.message)};
-  }
-  return {Verdict::unsupported(error.message)};
-}
-
-// `write` makes of a value what `read` takes.
-EntryResult round_trip(const auto& input, auto read, auto write) {
-  const auto value = read(input);
-  if (!value) return refused(value.error());
-  const auto written = write(*value);
-  const auto again = read(written);
-  if (!again) return {Verdict::mismatch("round-trip", "what was written cannot be read: " + again.error().message)};
-  if (write(*again) != written) return {Verdict::mismatch("round-trip", "what was written reads back otherwise")};
-  return {Verdict::agree()};
-}
-
-}  // namespace
 
 EntryResult request_text_entry(Input bytes) {
   return round_trip(bytes, request::find_requests, [](const request::Found& found) {

@@ -9,6 +9,7 @@
 #include "fuzz/mutators/mutants.hpp"
 #include "fuzz/mutators/mutate.hpp"
 #include "fuzz/program_generator.hpp"
+#include "fuzz/tests/seeds.hpp"
 #include "oracles/case/request_program.hpp"
 #include "oracles/checks/compiles.hpp"
 #include "recompiler/support/files.hpp"
@@ -99,56 +100,28 @@ TEST(Mutator, OnlyMutantsAreExcusedForRacesAndUndefinedReads) {
   }
 }
 
-struct Entry {
-  const char* name;
-  EntryResult (*run)(Input bytes);
-};
-
 constexpr Entry entries[] = {
 #define ENTRY(name) {#name, name##_entry},
 #define REQUEST_ENTRY ENTRY
 #include "fuzz/entries/entries.inc"
 };
 
-class Entries : public testing::TestWithParam<Entry> {
- protected:
-  static Verdict run(const Bytes& bytes) {
-    const EntryResult result = GetParam().run(bytes);
-    EXPECT_FALSE(result.verdict.is_mismatch()) << result.verdict.explanation << '\n' << result.case_file;
-    return result.verdict;
-  }
-};
+class Entries : public testing::TestWithParam<Entry> {};
 
 TEST_P(Entries, AgreeOnTheirSeedsAndSurviveDamage) {
-  const std::string name = GetParam().name;
+  const Entry& entry = GetParam();
+  if (std::filesystem::exists(entry.seeds())) return entry.run_on_seeds(12);
+  const std::string name = entry.name;
   Choices choices{7};
-  const std::string folder = "corpora/seeds/" + name;
-  if (!std::filesystem::exists(folder)) {
-    // These two take a second for each input.
-    const unsigned count = name == "out_of_memory" || name == "hosts" ? 1 : 8;
-    unsigned agreed = 0;
-    for (unsigned index = 0; index < count; ++index) {
-      Bytes bytes(16 + 200 * index);
-      for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(choices.word());
-      agreed += run(bytes).agrees() ? 1 : 0;
-    }
-    EXPECT_GT(agreed, 0U);
-    return;
+  // These two take a second for each input.
+  const unsigned count = name == "out_of_memory" || name == "hosts" ? 1 : 8;
+  unsigned agreed = 0;
+  for (unsigned index = 0; index < count; ++index) {
+    Bytes bytes(16 + 200 * index);
+    for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(choices.word());
+    agreed += entry.run(bytes).agrees() ? 1 : 0;
   }
-  run({});
-  for (const auto& file : std::filesystem::directory_iterator{folder}) {
-    const Bytes seed = *read_file(file.path());
-    const Verdict verdict = run(seed);
-    EXPECT_TRUE(verdict.agrees()) << file.path() << ": " << verdict.explanation;
-    for (unsigned round = 0; round < 12; ++round) {
-      Bytes damaged = seed;
-      const std::uint32_t at = choices.below(static_cast<std::uint32_t>(seed.size()));
-      damaged[at] ^= static_cast<std::uint8_t>(1U << choices.below(8));
-      if (round % 4 == 0) damaged.resize(at);
-      run(damaged);
-      if (name == "request" && round % 2 == 0) run(mutate_request_bytes(damaged, round, seed));
-    }
-  }
+  EXPECT_GT(agreed, 0U);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Entries, testing::ValuesIn(entries), [](const auto& each) { return each.param.name; });

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "lab/stored_json.hpp"
 #include "recompiler/support/files.hpp"
 
 namespace lockstep::lab {
@@ -37,16 +38,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Hands the file's object to `use`, which may throw what the JSON library throws.
-Status read_json(const std::string& path, const auto& use) {
+// Fills `value`, and hands the file's object to `read_more`, which may throw what the JSON library throws.
+Status read_json(const std::string& path, auto& value, const auto& read_more) {
   LOCKSTEP_ASSIGN(const std::string text, read_text_file(path));
+  const Error wild = bad_input("{}: damaged: a number is out of range, or it nests too deep", path);
   try {
     const Json json = Json::parse(text);
+    if (!is_safe_to_convert(json)) return wild;
     if (const auto format = json.at("format").get<std::uint64_t>(); format != campaign_format) {
       return bad_input("{}: it has format {}, and this Lockstep reads format {}", path, format, campaign_format);
     }
-    use(json);
-    return {};
+    json.get_to(value);
+    read_more(json);
+    // Seconds may have been written as a whole number.
+    return is_safe_to_convert(Json(value)) ? Status{} : wild;
   } catch (const Json::exception& failure) {
     return bad_input("{}: not a campaign's file, or damaged: {}", path, failure.what());
   }
@@ -58,7 +63,7 @@ Status read_findings(const std::string& folder, const std::string& part, std::ve
     const fs::path record = entry.path() / "finding.json";
     if (!fs::exists(record, absent)) continue;
     CampaignFinding& finding = findings.emplace_back();
-    LOCKSTEP_TRY(read_json(record, [&](const Json& json) { json.get_to(finding); }));
+    LOCKSTEP_TRY(read_json(record, finding, [](const Json&) {}));
     // Where it lies counts, so that a record cannot point outside its folder.
     finding.file = fs::path{part} / entry.path().filename() / fs::path{finding.file}.filename();
     finding.is_private = finding.is_private || part == "private";
@@ -110,9 +115,8 @@ Result<Campaign> read_campaign(const std::string& folder) {
   std::vector<CampaignFinding> findings;
   LOCKSTEP_TRY(read_findings(folder, "findings", findings));
   LOCKSTEP_TRY(read_findings(folder, "private", findings));
-  LOCKSTEP_TRY(read_json(folder + "/campaign.json", [&](const Json& json) {
+  LOCKSTEP_TRY(read_json(folder + "/campaign.json", campaign, [&](const Json& json) {
     json.at("identity");
-    json.get_to(campaign);
     const Json tallies = json.value("findings", Json::object());
     for (CampaignFinding& finding : findings) {
       const Json tally = tallies.value(finding.file, Json::object());

@@ -1,8 +1,8 @@
 #include "lab/cli/command.hpp"
 
 #include <algorithm>
-#include <charconv>
-#include <cstdlib>
+
+#include "lab/quantities.hpp"
 
 namespace lockstep::cli {
 namespace {
@@ -10,29 +10,6 @@ namespace {
 Argument single(std::string names, std::string placeholder, std::string help,
                 std::function<Status(const std::string&)> take) {
   return {std::move(names), std::move(placeholder), std::move(help), Argument::Arity::One, false, std::move(take)};
-}
-
-std::optional<std::uint64_t> parse_number(std::string_view word) {
-  const bool hex = word.starts_with("0x") || word.starts_with("0X");
-  if (hex) word.remove_prefix(2);
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value, hex ? 16 : 10);
-  if (error != std::errc{} || end != word.data() + word.size()) return std::nullopt;
-  return value;
-}
-
-std::optional<std::chrono::milliseconds> parse_duration(const std::string& word) {
-  char* end = nullptr;
-  const double amount = std::strtod(word.c_str(), &end);
-  const std::string_view unit = end;
-  const double scale = unit == "ms"                  ? 1
-                       : unit == "s" || unit.empty() ? 1e3
-                       : unit == "m"                 ? 6e4
-                       : unit == "h"                 ? 3.6e6
-                                                     : 0;
-  const double milliseconds = amount * scale;
-  if (!(milliseconds >= 1 && milliseconds < 1e12)) return std::nullopt;
-  return std::chrono::milliseconds{static_cast<std::int64_t>(milliseconds)};
 }
 
 }  // namespace
@@ -77,7 +54,7 @@ Argument choice(std::string names, std::vector<std::string> allowed, std::string
 
 Argument duration(std::string names, std::chrono::milliseconds& target, std::string help) {
   return single(std::move(names), "TIME", std::move(help), [&target](const std::string& word) -> Status {
-    const auto value = parse_duration(word);
+    const auto value = lab::parse_duration(word);
     if (!value) return bad_input("'{}' is not a time such as 90s, 10m or 8h", word);
     target = *value;
     return {};
@@ -87,7 +64,7 @@ Argument duration(std::string names, std::chrono::milliseconds& target, std::str
 Argument number(std::string names, std::uint64_t low, std::uint64_t high, std::function<void(std::uint64_t)> assign,
                 std::string help) {
   return single(std::move(names), "N", std::move(help), [=](const std::string& word) -> Status {
-    const auto value = parse_number(word);
+    const auto value = lab::parse_number(word);
     if (!value || *value < low || *value > high) {
       return bad_input("'{}' is not a whole number from {}{}", word, low,
                        high == unbounded ? " upward" : fmt::format(" to {}", high));

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <memory>
 
 #include "lab/cli/commands.hpp"
@@ -9,6 +8,7 @@
 #include "lab/cli/terminal.hpp"
 #include "lab/compare/compare_job.hpp"
 #include "lab/generate_job.hpp"
+#include "lab/quantities.hpp"
 
 namespace lockstep::cli {
 namespace {
@@ -21,20 +21,6 @@ struct Arguments {
   std::string memory_cap;
 };
 
-Result<std::uint64_t> parse_size(std::string_view word) {
-  if (word == "none") return 0;
-  double amount = 0;
-  const char* const last = word.data() + word.size();
-  std::string unit(std::from_chars(word.data(), last, amount).ptr, last);
-  for (char& letter : unit) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  const bool mebi = unit == "M" || unit == "MB" || unit == "MIB";
-  const bool gibi = unit == "G" || unit == "GB" || unit == "GIB";
-  const double bytes = amount * (gibi ? 1 << 30 : mebi ? 1 << 20 : 0);
-  if (!(bytes >= 1 && bytes < 1e18))
-    return bad_input("--memory-cap: '{}' is not a size such as 512M, 16G or none", word);
-  return static_cast<std::uint64_t>(bytes);
-}
-
 Result<compare::Options> options_of(const Arguments& arguments) {
   compare::Options options = arguments.options;
   const auto& names = compare::requirement_names;
@@ -43,7 +29,9 @@ Result<compare::Options> options_of(const Arguments& arguments) {
   if (!floats) return floats.error().within("--float");
   options.equiv.floats = *floats;
   if (!arguments.memory_cap.empty()) {
-    LOCKSTEP_ASSIGN(options.memory_cap, parse_size(arguments.memory_cap));
+    const auto bytes = lab::parse_size(arguments.memory_cap);
+    if (!bytes) return bad_input("--memory-cap: '{}' is not a size such as 512M, 16G or none", arguments.memory_cap);
+    options.memory_cap = *bytes;
   }
   return options;
 }

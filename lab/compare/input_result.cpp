@@ -1,7 +1,11 @@
 // A change to these lists is a change to the journal's format.
 #include "lab/compare/input_result.hpp"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
+
+#include "lab/stored_json.hpp"
 
 template <>
 struct nlohmann::adl_serializer<std::optional<lockstep::compare::Samples>> {
@@ -20,6 +24,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coverage, blocks, blocks_run, differing_block
 }
 
 namespace lockstep::compare {
+
+// A number that no enumerator has stays out of range.
+void from_json(const nlohmann::json& from, Verdict& to) {
+  to = static_cast<Verdict>(std::min(from.get<unsigned>(), 255U));
+}
+void from_json(const nlohmann::json& from, Validity& to) {
+  to = static_cast<Validity>(std::min(from.get<unsigned>(), 255U));
+}
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimedPair, base, head)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Judgement, verdict, reason, validity, interface_changes, interface_widens,
@@ -42,8 +54,10 @@ bool in_range(const InputResult& result) { return in_range(result.judgement); }
 template <class T>
 std::optional<T> decode(std::string_view line) {
   try {
-    T value = nlohmann::json::parse(line).get<T>();
-    if (in_range(value)) return value;
+    const nlohmann::json json = nlohmann::json::parse(line);
+    if (!lab::is_safe_to_convert(json)) return std::nullopt;
+    T value = json.get<T>();
+    if (in_range(value) && lab::is_safe_to_convert(nlohmann::json(value))) return value;
     return std::nullopt;
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;

@@ -3,6 +3,7 @@
 #include "lab/provenance.hpp"
 #include "lab/report/report.hpp"
 #include "lab/report/text.hpp"
+#include "lab/stored_json.hpp"
 #include "recompiler/support/files.hpp"
 
 namespace lockstep::report {
@@ -41,6 +42,7 @@ Result<std::vector<Control>> read_controls(const std::string& path) {
   LOCKSTEP_ASSIGN(const std::string text, read_text_file(path));
   try {
     const Json json = Json::parse(text);
+    if (!lab::is_safe_to_convert(json)) return bad_input("{}: a number is out of range, or it nests too deep", path);
     if (const int format = json.at("format").get<int>(); format != 1) {
       return bad_input("{}: it has format {}, and this Lockstep reads format 1", path, format);
     }
