@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "fuzz/programs/opcode_families.hpp"
+
 namespace lockstep::fuzz::shrink {
 namespace {
 
@@ -38,6 +40,14 @@ void resize_region(Candidate& candidate, std::size_t region, std::uint64_t words
     Words& literal = input.contents[region].words;
     literal.resize(std::min<std::uint64_t>(literal.size(), words));
   }
+}
+
+bool is_in_descriptor(const Listing& body, Operand name) {
+  return std::ranges::any_of(body, [&](const Line& line) {
+    if (!line.instruction || !is_named(rdna::info(line.instruction->opcode), "*buffer_*")) return false;
+    const Operand first = line.instruction->memory.base;
+    return name >= first && name < first + 4;
+  });
 }
 
 }  // namespace
@@ -130,6 +140,8 @@ void shrink_values(ProgramTrials& search) {
   const std::size_t columns = search.best().frame->inputs.size();
   const bool few = columns * search.best().launch().threads[0] <= most_simplified_values;
   for (std::size_t column = 0; column < columns; ++column) {
+    // Zeros there do not simplify an access: they make it another one.
+    if (is_in_descriptor(search.best().body, search.best().frame->inputs[column].name)) continue;
     for (const std::uint32_t mask : {0U, 0xffff0000U, 0x0000ffffU}) {
       if (mask != 0 && !few) break;
       search.edit([&](Candidate& next) {

@@ -1,9 +1,11 @@
 #include "fuzz/reduce/frame.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "fuzz/programs/code_writer.hpp"
+#include "fuzz/reduce/lane_masks.hpp"
 #include "fuzz/reduce/trials.hpp"
 #include "oracles/interpreter/snapshot.hpp"
 
@@ -26,8 +28,12 @@ std::uint32_t row_words(const Frame& frame) {
 
 class FrameWriter {
  public:
-  FrameWriter(const Candidate& candidate, std::uint64_t tables)
-      : frame_(*candidate.frame), tables_(tables), wide_(candidate.launch().wave_size == 64) {
+  FrameWriter(const Candidate& candidate, const Frame& frame, std::uint64_t tables)
+      : frame_(frame),
+        tables_(tables),
+        table_bytes_(std::uint64_t{4} * candidate.launch().threads[0] * row_words(frame)),
+        modest_(frame.style == FrameStyle::Modest),
+        wide_(candidate.launch().wave_size == 64) {
     RegisterUse use = register_use(candidate.body, candidate.launch().wave_size);
     changes_exec_ = std::ranges::any_of(use.written, is_exec);
     for (const Column& column : frame_.inputs) {
@@ -35,18 +41,20 @@ class FrameWriter {
       changes_exec_ |= is_exec(column.name);
     }
     use.touched.insert(frame_.outputs.begin(), frame_.outputs.end());
-    const auto take_pair = [&](Operand from) {
-      const Operand first = first_free(use.touched, from, 2);
-      use.touched.insert({first, nth(first, 1)});
+    const auto take = [&](Operand from, unsigned count) {
+      const Operand first = first_free(use.touched, from, count);
+      for (unsigned i = 0; i < count; ++i) use.touched.insert(nth(first, i));
       return first;
     };
-    row_ = take_pair(operand::vgpr(1));
-    table_ = take_pair(0);
-    temp_ = take_pair(0);
-    whole_exec_ = take_pair(0);
+    row_ = take(operand::vgpr(1), 2);
+    table_ = take(0, modest_ ? 4 : 2);
+    temp_ = take(0, 2);
+    whole_exec_ = take(0, 2);
   }
 
-  [[nodiscard]] bool has_room() const { return row_ < operand::vgpr(255) && whole_exec_ < operand::sgpr_count; }
+  [[nodiscard]] bool has_room() const {
+    return row_ < operand::vgpr(255) && whole_exec_ < operand::sgpr_count && table_ + 2 < operand::sgpr_count;
+  }
 
   Words prologue() {
     code_.add(v_mul_u32_u24, row_, {Source::integer(std::int64_t{4} * row_words(frame_)), operand::vgpr(0)});
@@ -66,7 +74,8 @@ class FrameWriter {
       word += column.constant ? 0 : 1;
     }
     for (const Column& column : frame_.inputs) {
-      if (is_exec_column(column)) code_.add(s_mov_b32, column.name, {nth(temp_, column.name % 2)});
+      if (!is_exec_column(column)) continue;
+      code_.add(column.lane_mask && wide_ ? s_mov_b64 : s_mov_b32, column.name, {nth(temp_, column.name % 2)});
     }
     return std::exchange(code_, {}).take();
   }
@@ -87,18 +96,30 @@ class FrameWriter {
   void move_mask(Operand to, Operand from) { code_.add(wide_ ? s_mov_b64 : s_mov_b32, to, {from}); }
 
   void point_at(std::uint64_t address) {
-    code_.add(s_mov_b32, table_, {Source::integer(static_cast<std::uint32_t>(address))});
-    code_.add(s_mov_b32, nth(table_, 1), {Source::integer(static_cast<std::uint32_t>(address >> 32))});
+    Words words;
+    add_descriptor(words, {{}, address, table_bytes_});
+    if (!modest_) words.resize(2);
+    for (std::size_t i = 0; i < words.size(); ++i) code_.add(s_mov_b32, nth(table_, i), {Source::integer(words[i])});
+  }
+
+  [[nodiscard]] rdna::MemoryFields table_word(std::uint32_t word, Operand data = 0) const {
+    return {.address = row_,
+            .data = data,
+            .base = table_,
+            .soffset = modest_ ? operand::zero : operand::null,
+            .offset = 4 * word,
+            .offen = modest_};
   }
 
   void load_vector(Operand name, std::uint32_t word) {
-    code_.add_memory(global_load_dword, name, {.address = row_, .base = table_, .offset = 4 * word});
+    code_.add_memory(modest_ ? buffer_load_dword : global_load_dword, name, table_word(word, name));
   }
 
   void load_scalar(Operand name, const Column& column, std::uint32_t word) {
     if (column.constant) return code_.add(s_mov_b32, name, {Source::integer(column.values.front())});
     load_vector(vector_temp(), word);
     code_.wait_for_memory();
+    if (column.lane_mask) return code_.add_compare(v_cmp_ne_u32, name, {operand::zero, vector_temp()});
     code_.add(v_readfirstlane_b32, name, {vector_temp()});
   }
 
@@ -119,19 +140,44 @@ class FrameWriter {
       code_.add(s_cselect_b32, name, {Source::integer(1), operand::zero});
     }
     if (!is_vector(name)) code_.add(v_mov_b32, vector_temp(), {std::exchange(name, vector_temp())});
-    code_.add_memory(global_store_dword, 0, {.address = row_, .data = name, .base = table_, .offset = 4 * word});
+    code_.add_memory(modest_ ? buffer_store_dword : global_store_dword, 0, table_word(word, name));
   }
 
   const Frame& frame_;
   std::uint64_t tables_;
+  std::uint64_t table_bytes_;
+  bool modest_;
   bool wide_;
   bool changes_exec_ = false;
-  Operand row_ = 0;  // each of these is the first of a pair
+  Operand row_ = 0;  // each of these is the first of a pair, or of a descriptor
   Operand table_ = 0;
   Operand temp_ = 0;
   Operand whole_exec_ = 0;
   CodeWriter code_;
 };
+
+// The frame with one column of bits for each lane mask, in place of its words. Nothing, if the body also uses such a
+// register as a number: either way of loading it might then be what fails.
+std::optional<Frame> with_lane_masks(const Candidate& candidate) {
+  Frame frame = *candidate.frame;
+  const std::uint32_t wave_size = candidate.launch().wave_size;
+  const ScalarUses uses = scalar_uses(candidate.body, wave_size);
+  std::map<Operand, Words> masks;
+  for (const Column& column : frame.inputs) {
+    if (!is_exec(column.name) && !uses.as_mask.contains(column.name)) continue;
+    if (uses.as_number.contains(column.name)) return std::nullopt;
+    const unsigned half = column.name % (wave_size / 32);
+    Words& bits = masks[static_cast<Operand>(column.name - half)];
+    bits.resize(column.values.size(), is_exec(column.name) ? 1 : 0);
+    for (std::size_t thread = 0; thread < bits.size(); ++thread) {
+      if (thread % wave_size / 32 == half) bits[thread] = column.values[thread] >> thread % 32 & 1;
+    }
+  }
+  std::erase_if(frame.inputs,
+                [&](const Column& column) { return is_exec(column.name) || uses.as_mask.contains(column.name); });
+  for (auto& [name, bits] : masks) frame.inputs.push_back({.name = name, .values = std::move(bits), .lane_mask = true});
+  return frame;
+}
 
 // Two free places, clear of the code and of the case's regions.
 std::uint64_t place_tables(const Shader& shader) {
@@ -194,7 +240,7 @@ void drop_open_outputs(Candidate& candidate, const interp::Options& options) {
   const Shader& shader = built->program.shader;
   const Words open = interp::run(shader, initial_memory(shader, built->program.inputs.front()), options).open.back();
   std::vector<Operand>& outputs = candidate.frame->outputs;
-  const std::size_t stride = row_words(*candidate.frame);
+  const std::size_t stride = shader.regions.back().size / 4 / shader.launch.threads[0];
   Registers dropped;
   for (std::size_t word = 0; word < open.size(); ++word) {
     if (open[word] != 0 && word % stride < outputs.size()) dropped.insert(outputs[word % stride]);
@@ -210,11 +256,14 @@ std::optional<Built> build(const Candidate& candidate) {
   Words epilogue;
   if (candidate.frame) {
     const std::uint64_t tables = place_tables(candidate.base.shader);
-    FrameWriter writer{candidate, tables};
+    const std::optional<Frame> frame =
+        candidate.frame->style == FrameStyle::Modest ? with_lane_masks(candidate) : candidate.frame;
+    if (!frame) return std::nullopt;
+    FrameWriter writer{candidate, *frame, tables};
     if (!writer.has_room()) return std::nullopt;
     code = writer.prologue();
     epilogue = writer.epilogue();
-    add_tables(built.program, *candidate.frame, tables);
+    add_tables(built.program, *frame, tables);
   }
   built.body_start = code.size();
   const std::optional<Words> body = assemble(candidate.body, code.size());
@@ -225,10 +274,10 @@ std::optional<Built> build(const Candidate& candidate) {
   return built;
 }
 
-std::optional<Candidate> cut(const Candidate& candidate, const Moment& from, std::size_t end,
+std::optional<Candidate> cut(const Candidate& candidate, const Moment& from, std::size_t end, FrameStyle style,
                              const interp::Options& options) {
   const Launch& before = candidate.launch();
-  Candidate part{candidate.base, only(candidate.body, from.line, end), Frame{}};
+  Candidate part{candidate.base, only(candidate.body, from.line, end), Frame{.style = style}};
   RegisterUse use = register_use(part.body, before.wave_size);
   use.touched.insert(operand::exec_lo);
   if (before.wave_size == 64) use.touched.insert(operand::exec_hi);
@@ -248,6 +297,7 @@ std::optional<Candidate> cut(const Candidate& candidate, const Moment& from, std
     if (!is_exec(name) || !is_as_launched(column, before.wave_size)) part.frame->inputs.push_back(std::move(column));
   }
   part.frame->outputs.assign(use.written.begin(), use.written.end());
+  if (style == FrameStyle::Modest) std::erase_if(part.frame->outputs, std::not_fn(is_vector));
   drop_open_outputs(part, options);
   return part;
 }
@@ -274,6 +324,7 @@ Candidate bare_frame(Candidate candidate) {
     }
   }
   std::erase_if(loaded, is_flat_scratch);
+  if (frame.style == FrameStyle::Modest) std::erase_if(loaded, is_exec);
   frame.outputs.assign(loaded.begin(), loaded.end());
   return candidate;
 }

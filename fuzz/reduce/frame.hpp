@@ -11,17 +11,27 @@ namespace lockstep::fuzz::shrink {
 // What one register starts with.
 struct Column {
   Operand name = 0;
-  Words values;           // one for each thread
-  bool constant = false;  // a scalar that the prologue sets from a literal, the first value
+  Words values;            // one for each thread
+  bool constant = false;   // a scalar that the prologue sets from a literal, the first value
+  bool lane_mask = false;  // only while building: each value is the thread's bit of the mask that starts here
 
   bool operator==(const Column&) const = default;
 };
 
-// The standard prologue and epilogue. One loads registers from a table and the other stores registers to a table;
+enum class FrameStyle : std::uint8_t {
+  Standard,
+  // Does only what compiled shaders do, for a subject that refuses the standard frame or gets it wrong. The tables are
+  // behind descriptors, lane masks come from compares, and only VGPRs are stored: a scalar that nothing reads may be
+  // wrong for a reason of its own.
+  Modest,
+};
+
+// The prologue and epilogue. One loads registers from a table and the other stores registers to a table;
 // neither computes anything but a thread's place in them.
 struct Frame {
   std::vector<Column> inputs;
   std::vector<Operand> outputs;
+  FrameStyle style = FrameStyle::Standard;
 
   bool operator==(const Frame&) const = default;
 };
@@ -53,7 +63,7 @@ struct Moment {
 
 // The lines from the moment's up to `end`, framed: every register that they touch starts as the interpreter saw it at
 // that moment, and every one that they write and leave defined is stored. Waves that never get there are left out.
-std::optional<Candidate> cut(const Candidate& candidate, const Moment& from, std::size_t end,
+std::optional<Candidate> cut(const Candidate& candidate, const Moment& from, std::size_t end, FrameStyle style,
                              const interp::Options& options);
 
 // Makes these registers start as they are when `source` first reaches `line`. Both candidates have a frame.

@@ -110,6 +110,11 @@ bool ProgramTrials::fails(const Candidate& candidate) {
   return built && fails(built->program);
 }
 
+bool ProgramTrials::fails_or_is_unsupported(const Candidate& candidate) {
+  const std::optional<Built> built = build(candidate);
+  return built && (fails(built->program) || trials_.was_unsupported(pack(built->program)));
+}
+
 bool ProgramTrials::offer(std::optional<Candidate> candidate) {
   if (!candidate || !fails(*candidate)) return false;
   best_ = std::move(*candidate);

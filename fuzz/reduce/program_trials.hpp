@@ -24,6 +24,7 @@ class ProgramTrials {
 
   bool fails(const ProgramCase& program);
   bool fails(const Candidate& candidate);
+  bool fails_or_is_unsupported(const Candidate& candidate);
   // Each makes the candidate the best if it fails. An edit leaves the body alone, and must change something.
   bool offer(std::optional<Candidate> candidate);
   bool edit(const std::function<void(Candidate&)>& change);

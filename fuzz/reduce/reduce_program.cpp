@@ -41,6 +41,10 @@ Listing with_waits(Listing body, unsigned wave_size) {
   return body;
 }
 
+void make_scalars_constant(Candidate& candidate) {
+  for (Column& column : candidate.frame->inputs) column.constant = !is_vector(column.name);
+}
+
 class ProgramReducer {
  public:
   ProgramReducer(const ProgramCase& program, const ProgramCheck& check, const ReduceOptions& options)
@@ -73,7 +77,11 @@ class ProgramReducer {
   [[nodiscard]] bool exhausted() const { return search_.trials().exhausted(); }
 
   bool reduce_in_frame() {
-    if (!search_.runs()) return false;
+    return search_.runs() && (reduce_in_frame(FrameStyle::Standard) || reduce_in_frame(FrameStyle::Modest));
+  }
+
+  bool reduce_in_frame(FrameStyle style) {
+    style_ = style;
     const Candidate unframed = best();
     bool framed = false;
     for (std::uint64_t group = 0; !framed && group < std::min(unframed.launch().group_count(), most_groups_tried);
@@ -81,7 +89,7 @@ class ProgramReducer {
       framed = try_cut({.group = group}, lines());
     }
     if (!framed) return false;
-    if (!search_.fails(bare_frame(best()))) {
+    if (!search_.fails_or_is_unsupported(bare_frame(best()))) {
       find_ends();
       shrink_all();
       if (lines() != 0 && !search_.fails(bare_frame(best()))) return true;
@@ -93,10 +101,10 @@ class ProgramReducer {
   // Loaded scalars hide their values from the subject. Some faults need them known, and so do some subjects.
   bool try_cut(const Moment& from, std::size_t end) {
     if (exhausted()) return false;
-    std::optional<Candidate> part = cut(best(), from, end, search_.interpreter());
+    std::optional<Candidate> part = cut(best(), from, end, style_, search_.interpreter());
     if (!part) return false;
     if (search_.offer(part)) return true;
-    for (Column& column : part->frame->inputs) column.constant = !is_vector(column.name);
+    make_scalars_constant(*part);
     return search_.offer(std::move(part));
   }
 
@@ -179,6 +187,8 @@ class ProgramReducer {
     if (!framed) return;
     shrink_outputs(search_);
     shrink_inputs(search_);
+    // Such a subject may need wide subgroups to load a scalar, and then few drivers could replay the case.
+    if (style_ == FrameStyle::Modest) search_.edit(make_scalars_constant);
     shrink_values(search_);
   }
 
@@ -202,6 +212,7 @@ class ProgramReducer {
   const ProgramCase& original_;
   ProgramTrials search_;
   CodeSteps steps_;
+  FrameStyle style_ = FrameStyle::Standard;
 };
 
 }  // namespace

@@ -46,10 +46,13 @@ bool Trials::fails(const Bytes& candidate, const std::function<bool()>& admissib
     ++checks_;
     spent_ += parts_per_check * (verdict.signature.ends_with("hang") ? checks_per_timeout : 1);
     if (verdict.is_mismatch() && verdict.signature == failure_) return failed_.emplace(hash, std::move(verdict)).second;
+    if (verdict.kind == Verdict::Kind::Unsupported) unsupported_.insert(hash);
   }
   refused_.insert(hash);
   return false;
 }
+
+bool Trials::was_unsupported(const Bytes& candidate) const { return unsupported_.contains(hash_of(candidate)); }
 
 bool Trials::exhausted() const {
   return spent_ >= budget_ || (deadline_ && std::chrono::steady_clock::now() > *deadline_);

@@ -21,6 +21,7 @@ class Trials {
   // False, without a check, once the budget is spent. A candidate that `admissible` refuses costs part of a check.
   bool fails(const Bytes& candidate, const std::function<bool()>& admissible = {});
 
+  [[nodiscard]] bool was_unsupported(const Bytes& candidate) const;
   [[nodiscard]] bool exhausted() const;
   [[nodiscard]] const std::string& failure() const { return failure_; }
 
@@ -40,6 +41,7 @@ class Trials {
   std::optional<std::chrono::steady_clock::time_point> deadline_;
   std::string failure_;
   std::unordered_set<std::uint64_t> refused_;  // by hash
+  std::unordered_set<std::uint64_t> unsupported_;
   std::unordered_map<std::uint64_t, Verdict> failed_;
 };
 

@@ -9,6 +9,7 @@
 #include "fuzz/pairs/pair.hpp"
 #include "fuzz/program_generator.hpp"
 #include "fuzz/programs/code_writer.hpp"
+#include "fuzz/reduce/frame.hpp"
 #include "fuzz/reduce/listing.hpp"
 #include "fuzz/sweeps/sweep.hpp"
 #include "oracles/case/probe.hpp"
@@ -123,6 +124,66 @@ TEST_F(ReduceProgram, LeavesCodeAloneThatOnlyMissesItsExpectations) {
   const auto reduced = reduce_program(program, check_);
   ASSERT_TRUE(reduced);
   EXPECT_EQ(reduced->test, program);
+}
+
+// The stand-in has a second fault, which a frame that stores VCC as a number would find first.
+TEST_F(ReduceProgram, KeepsToTheFaultOfASubjectThatRefusesTheStandardFrame) {
+  const auto reduced = reduce_program(
+      buried_mad("v_cmp_ne_u32 vcc_lo, 0, v4\n v_mad_f32 v31, v30, v5, -v6"), [&](const ProgramCase& program) {
+        const Words& code = program.shader.code;
+        if (contains(code, global_store_dword)) return Verdict::unsupported("stores through an address");
+        const bool copies_vcc = std::ranges::any_of(shrink::list_code(code), [](const shrink::Line& line) {
+          return line.is(v_mov_b32) && line.instruction->src[0] == rdna::operand::vcc_lo;
+        });
+        return copies_vcc ? wrong_if(true) : check_(program);
+      });
+  ASSERT_TRUE(reduced) << reduced.error().message;
+  EXPECT_EQ(reduced->signature, "wrong-result: v_mad_f32");
+  EXPECT_EQ(reduced->instructions, 1);
+}
+
+// A cleared descriptor is unbound, and what a subject does with that is another matter.
+TEST_F(ReduceProgram, LeavesDescriptorsAsTheyAre) {
+  const auto reduced = reduce_program(
+      buried_mad(R"(s_mov_b64 s[24:25], 0
+      s_mov_b32 s26, 0
+      s_mov_b32 s27, 0x31016fac
+      buffer_load_dword v31, off, s[24:27], 0)"),
+      [](const ProgramCase& program) { return wrong_if(contains(program.shader.code, buffer_load_dword)); });
+  ASSERT_TRUE(reduced);
+  EXPECT_THAT(reduced->test.inputs.at(0).contents.front().words, testing::Contains(0x31016fac));
+}
+
+TEST(ModestFrame, LoadsLaneMasksByComparesAndGivesTheSameResults) {
+  CodeWriter code;
+  code.add(v_mul_u32_u24, rdna::operand::vgpr(1), {Source::integer(0x9e3779), rdna::operand::vgpr(0)});
+  code.add(v_bfe_u32, rdna::operand::vgpr(1), {rdna::operand::vgpr(1), Source::integer(16), Source::integer(3)});
+  code.add_compare(v_cmp_lt_u32, 20, {Source::integer(3), rdna::operand::vgpr(1)});
+  code.add_compare(v_cmp_ne_u32, rdna::operand::vcc_lo, {Source::integer(5), rdna::operand::vgpr(1)});
+  code.add(s_mov_b64, rdna::operand::exec_lo, {rdna::operand::vcc_lo});
+  code.add(s_not_b64, 22, {20});
+  code.add(v_cndmask_b32, rdna::operand::vgpr(1), {Source::integer(8), Source::integer(9), 22});
+  shrink::Candidate whole{.base = {.inputs = {{}}}, .body = shrink::list_code(code.take())};
+  whole.launch() = {.wave_size = 64, .threads = {100, 1, 1}};
+  const Words end{0xbf810000};
+  whole.body.push_back(shrink::list_code(end).front());
+
+  const auto framed = [&](shrink::FrameStyle style) {
+    shrink::Candidate part = shrink::cut(whole, {.line = 5}, 7, style, {}).value();
+    part.frame->outputs = {rdna::operand::vgpr(1)};
+    return shrink::build(part).value().program;
+  };
+  const auto results = [](const ProgramCase& program) {
+    const Words table = to_words(run_truth(program).outcomes.at(0).memory.back());
+    Words first_column;
+    for (std::size_t at = 0; at < table.size(); at += table.size() / 100) first_column.push_back(table[at]);
+    return first_column;
+  };
+  const ProgramCase modest = framed(shrink::FrameStyle::Modest);
+  EXPECT_EQ(results(modest), results(framed(shrink::FrameStyle::Standard)));
+  EXPECT_THAT(results(modest), testing::IsSupersetOf({5, 8, 9}));
+  EXPECT_TRUE(contains(modest.shader.code, v_cmp_ne_u32));
+  EXPECT_FALSE(contains(modest.shader.code, global_load_dword));
 }
 
 TEST(Listing, AssemblesGeneratedProgramsToTheSameWords) {
