@@ -88,7 +88,10 @@ void Wave::start(const Launch& launch, const std::array<u32, 3>& group, u32 wave
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (launch.group_id[axis]) sgprs_[count++] = {group[axis]};
   }
-  if (launch.group_size_word) sgprs_[count++] = {launch.waves_per_group() | index << 6 | u32{index == 0} << 31};
+  if (launch.group_size_word) {
+    // RDNA 2 repeats the index from bit 20 and RDNA 1 has zeros there. Which gfx1013 follows is not known.
+    sgprs_[count++] = {launch.waves_per_group() | index << 6 | u32{index == 0} << 31, index << 20};
+  }
   if (launch.scratch_bytes != 0) {
     const u64 flat_group = (u64{group[2]} * launch.groups[1] + group[1]) * launch.groups[0] + group[0];
     sgprs_[count] = {(flat_group * launch.waves_per_group() + index) * launch.scratch_bytes * size & low_mask(32)};

@@ -250,6 +250,8 @@ TEST(Launch, GivesIdsToEveryThreadOfEveryGroup) {
   ASSERT_EQ(outcome.ending, Ending::Finished) << outcome.reason;
   EXPECT_EQ(outcome.stored_words, 240U);
   for (std::size_t i = 0; i < 240; ++i) EXPECT_EQ(word(outcome, i), i % 40 < 32 ? 0x80000002 : 0x42) << i;
+  EXPECT_EQ(outcome.open[0][0], 0U);
+  EXPECT_EQ(outcome.open[0][32], 1U << 20);
 }
 
 TEST(Launch, ReportsTheLastWriterAndTheControlSteps) {
