@@ -18,7 +18,12 @@ struct Command {
   // Resident memory of the command and its descendants together; zero: no cap.
   std::uint64_t memory_cap = default_memory_cap;
   std::uint64_t capture_bytes = 16 << 10;  // of each stream; from a longer one, the start and the end are kept
+  std::uint64_t output_cap = 0;            // of both streams together; zero: no cap
 };
+
+// parse_command(), with LOCKSTEP_TIMEOUT_MS and LOCKSTEP_MEMORY_MIB in place of those limits of `command`. They stand
+// in the line, as NAME=value, so that every replay of a finding has them too.
+Result<Command> parse_limited_command(std::string_view text, Command command = {});
 
 enum class Ending : std::uint8_t {
   Exited,
@@ -27,6 +32,7 @@ enum class Ending : std::uint8_t {
   OutOfMemory,
   NotStarted,   // `errors` says why
   Interrupted,  // we gave up on it, so this says nothing about the command
+  Flooded,      // it passed its output_cap
 };
 
 struct RunResult {

@@ -59,6 +59,7 @@ class Capture {
   }
 
   [[nodiscard]] int source() const { return ended_ ? -1 : pipe.reader.number(); }
+  [[nodiscard]] std::uint64_t bytes_read() const { return text_.size() + dropped_; }
 
   // Takes what the pipe holds now.
   void read_some() {
@@ -193,6 +194,9 @@ class Run {
       poll(events.data(), events.size(), watch_interval.count());
       if (events[2].revents != 0) output_.read_some();
       if (events[3].revents != 0) errors_.read_some();
+      if (command_.output_cap != 0 && output_.bytes_read() + errors_.bytes_read() > command_.output_cap) {
+        return Ending::Flooded;
+      }
       if (events[1].revents != 0) {
         if (take_signals(signals_)) return Ending::Interrupted;
         reap();

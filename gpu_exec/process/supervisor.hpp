@@ -17,13 +17,13 @@ constexpr int talk_socket = 4;  // if open: the standard input and output of the
 inline Bytes encode(const Command& command) {
   return MessageWriter()
       .put(command.line.environment, command.line.arguments, command.directory, command.timeout, command.memory_cap,
-           command.capture_bytes)
+           command.capture_bytes, command.output_cap)
       .take();
 }
 inline bool decode(const Bytes& message, Command& command) {
   return MessageReader(message)
       .get(command.line.environment, command.line.arguments, command.directory, command.timeout, command.memory_cap,
-           command.capture_bytes)
+           command.capture_bytes, command.output_cap)
       .complete();
 }
 

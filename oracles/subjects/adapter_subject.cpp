@@ -1,7 +1,6 @@
 #include "oracles/subjects/adapter_subject.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <tuple>
 
 #include <unistd.h>
@@ -36,30 +35,6 @@ std::string quoted_output(std::string errors) {
   constexpr std::string_view gap = " ... ";
   if (errors.size() > quoted_bytes) errors.replace(quoted_bytes / 3, errors.size() - quoted_bytes + gap.size(), gap);
   return "\nIt printed: " + printable(std::move(errors));
-}
-
-// Limits stand in the command, as NAME=value, so that every replay of a finding has them too.
-Result<std::uint64_t> limit_in(const process::CommandLine& line, const std::string& name, std::uint64_t limit) {
-  for (const std::string& setting : line.environment) {
-    if (!setting.starts_with(name + "=")) continue;
-    std::uint32_t value = 0;
-    const char* const end = setting.data() + setting.size();
-    if (std::from_chars(setting.data() + name.size() + 1, end, value).ptr != end || value == 0) {
-      return bad_input("'{}' needs a whole number above 0", setting);
-    }
-    limit = value;
-  }
-  return limit;
-}
-
-Result<process::Command> command_of(std::string_view text) {
-  process::Command command{.capture_bytes = flood_bytes};
-  LOCKSTEP_ASSIGN(command.line, process::parse_command(text));
-  LOCKSTEP_ASSIGN(const auto time, limit_in(command.line, "LOCKSTEP_TIMEOUT_MS", command.timeout.count()));
-  LOCKSTEP_ASSIGN(const auto memory, limit_in(command.line, "LOCKSTEP_MEMORY_MIB", command.memory_cap >> 20));
-  command.timeout = std::chrono::milliseconds(time);
-  command.memory_cap = memory << 20;
-  return command;
 }
 
 adapter::Request request_for(const Shader& shader, const Target& target, const Memory& memory) {
@@ -203,7 +178,7 @@ class AdapterSubject final : public OutsideSubject {
 
 Result<std::unique_ptr<Subject>> open_adapter(std::string_view command) {
   const std::string name = fmt::format("{}{}", adapter_prefix, command);
-  Result<process::Command> parsed = command_of(command);
+  Result<process::Command> parsed = process::parse_limited_command(command, {.capture_bytes = flood_bytes});
   if (!parsed) return parsed.error().within(name);
   auto subject = std::make_unique<AdapterSubject>(name, std::move(*parsed));
   if (const Status started = subject->start(); !started) return started.error().within(name);
