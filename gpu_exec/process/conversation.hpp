@@ -16,6 +16,8 @@ class Conversation {
  public:
   static Result<std::unique_ptr<Conversation>> start(Command command, Launcher::Interrupted interrupted = {});
 
+  void set_timeout(std::chrono::milliseconds timeout) { timeout_ = timeout; }
+
   [[nodiscard]] bool write(std::string_view bytes);
   // Without its line end. A line longer than `most_bytes` is a failure, and so is one that never ends.
   [[nodiscard]] std::optional<std::string> read_line(std::size_t most_bytes = 64 << 20);

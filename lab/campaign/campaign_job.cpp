@@ -13,6 +13,7 @@
 #include "lab/inputs.hpp"
 #include "lab/interruption.hpp"
 #include "lab/provenance.hpp"
+#include "oracles/subjects/adapter_subject.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -89,6 +90,7 @@ Result<CampaignOutcome> run_campaign(const CampaignOptions& options, const Campa
 
   const double cpu_before = campaign.cpu_seconds;
   campaign.versions = report_header("", 0).at("versions").get<decltype(campaign.versions)>();
+  if (const std::string version = declared_version(*subject); !version.empty()) campaign.versions["subject"] = version;
   campaign.state = CampaignState::Running;
   Ledger ledger{campaign, folder, std::move(known)};
   watcher.started(campaign, resumed);

@@ -45,6 +45,7 @@ std::string replay_command(const CampaignFinding& finding, const std::string& fo
 std::string summary_json(const Campaign& campaign, const std::string& folder, const std::string& program) {
   const CampaignIdentity& identity = campaign.identity;
   Json json = report_header(campaign.device.empty() ? "machine" : campaign.device, identity.seed);
+  if (campaign.versions.contains("subject")) json["versions"]["subject"] = campaign.versions.at("subject");
   json["cpu_seconds"] = campaign.cpu_seconds;
   json["seconds"] = campaign.seconds;
   json["subject"] = identity.subject;

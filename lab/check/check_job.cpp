@@ -10,6 +10,7 @@
 #include "lab/inputs.hpp"
 #include "lab/job_pool.hpp"
 #include "lab/reduce/reduce_finding.hpp"
+#include "oracles/subjects/adapter_subject.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -33,7 +34,7 @@ Result<TaskRunner> start_job(const CheckOptions& options, const std::vector<Batc
   return TaskRunner{[opened, &batches](std::uint64_t number) {
     Bench bench = opened.bench();
     const Task task = locate(batches, number);
-    return pack({opened.host->name(), task.batch.judge(task.index, bench)});
+    return pack({opened.host->name(), task.batch.judge(task.index, bench), declared_version(bench.subject)});
   }};
 }
 
@@ -63,6 +64,7 @@ Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallbac
   Tally tally{options.out, shell_quoted(options.program) + " check", replay_flags(options),
               [&](const Judgement& found) { return options.reduce ? with_reduced_case(found, options) : found; }};
   std::string device = options.host.on;
+  std::string subject_version;
 
   JobPool pool{.jobs = options.jobs, .task_limit = case_time_limit + 2 * options.host.vulkan.time_limit};
   for (const Batch& batch : batches) pool.tasks += batch.count;
@@ -72,6 +74,7 @@ Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallbac
     if (result.outcome == process::Outcome::Answered) {
       JobReply reply = unpack(result.message);
       device = std::move(reply.device);
+      subject_version = std::move(reply.subject_version);
       for (const Judgement& judgement : reply.judgements) tally.add(task.batch, task.index, judgement);
     } else {
       Judgement lost{task.batch.row, fuzz::lost_check(result)};
@@ -85,6 +88,7 @@ Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallbac
   CheckReport report = std::move(tally).finish();
   report.warnings.insert(report.warnings.begin(), plan.warnings.begin(), plan.warnings.end());
   report.subject = options.subject;
+  report.subject_version = subject_version;
   report.device = device;
   report.seed = options.seed;
   return report;

@@ -29,6 +29,10 @@ void Counts::add(Verdict::Kind kind, std::uint64_t compared) {
   comparisons += compared;
 }
 
+std::string version_remark(const std::string& subject_version) {
+  return subject_version.empty() ? "" : " (" + subject_version + ")";
+}
+
 Json counts_json(const Counts& counts) {
   return {{"agree", counts.agree},
           {"mismatch", counts.mismatch},
@@ -46,6 +50,7 @@ Json checks_json(const std::vector<CheckRow>& rows) {
 
 std::string to_json(const CheckReport& report) {
   Json json = report_header(report.device, report.seed);
+  if (!report.subject_version.empty()) json["versions"]["subject"] = report.subject_version;
   json["subject"] = report.subject;
   json["counts"] = counts_json(report.total);
   json["programs"] = report.programs;

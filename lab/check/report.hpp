@@ -47,6 +47,7 @@ struct UndecidedCase {
 
 struct CheckReport {
   std::string subject;
+  std::string subject_version;  // as an adapter declares it
   std::string device;
   std::uint64_t seed = 0;
   std::vector<CheckRow> rows;
@@ -57,6 +58,9 @@ struct CheckReport {
   std::vector<UndecidedCase> undecided;  // the first few
   std::vector<std::string> warnings;
 };
+
+// To follow the subject in a report's heading: " (NAME REVISION)", or nothing.
+std::string version_remark(const std::string& subject_version);
 
 nlohmann::ordered_json counts_json(const Counts& counts);
 nlohmann::ordered_json checks_json(const std::vector<CheckRow>& rows);

@@ -16,7 +16,7 @@ auto with_fields(auto& judgement, auto use) {
 
 Bytes pack(const JobReply& reply) {
   process::MessageWriter writer;
-  writer.put(reply.device, reply.judgements.size());
+  writer.put(reply.device, reply.subject_version, reply.judgements.size());
   for (const Judgement& each : reply.judgements)
     with_fields(each, [&](const auto&... fields) { writer.put(fields...); });
   return writer.take();
@@ -26,7 +26,7 @@ JobReply unpack(const Bytes& bytes) {
   process::MessageReader reader{bytes};
   JobReply reply;
   std::size_t count = 0;
-  reader.get(reply.device, count);
+  reader.get(reply.device, reply.subject_version, count);
   reply.judgements.resize(count);
   for (Judgement& each : reply.judgements) with_fields(each, [&](auto&... fields) { reader.get(fields...); });
   return reply;

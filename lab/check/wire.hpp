@@ -11,6 +11,7 @@ namespace lockstep::lab {
 struct JobReply {
   std::string device;
   std::vector<Judgement> judgements;
+  std::string subject_version;
 };
 
 Bytes pack(const JobReply& reply);

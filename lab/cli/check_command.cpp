@@ -46,8 +46,8 @@ void print_undecided(const lab::CheckReport& report) {
 }
 
 void print_table(const lab::CheckReport& report) {
-  fmt::print("subject {} on {}, seed {}\n\n{}\n", report.subject, report.device, report.seed,
-             counts_table(report.rows));
+  fmt::print("subject {}{} on {}, seed {}\n\n{}\n", report.subject, lab::version_remark(report.subject_version),
+             report.device, report.seed, counts_table(report.rows));
 }
 
 Exit conclude(const lab::CheckReport& report) {

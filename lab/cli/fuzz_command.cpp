@@ -61,9 +61,11 @@ void print_campaign(const Campaign& campaign, const Arguments& arguments) {
   if (!campaign.stale.empty()) fmt::print("\n");
   print_undecided(campaign);
   const lab::CampaignIdentity& identity = campaign.identity;
-  fmt::print("subject {} on the machine and {}, seed {}, shard {}/{}, {} after {:.0f} s\n\n{}\n", identity.subject,
-             campaign.device.empty() ? "no driver" : campaign.device, identity.seed, identity.shard.index,
-             identity.shard.count, to_string(campaign.state), campaign.seconds, counts_table(campaign.checks));
+  const std::string version = campaign.versions.contains("subject") ? campaign.versions.at("subject") : "";
+  fmt::print("subject {}{} on the machine and {}, seed {}, shard {}/{}, {} after {:.0f} s\n\n{}\n", identity.subject,
+             lab::version_remark(version), campaign.device.empty() ? "no driver" : campaign.device, identity.seed,
+             identity.shard.index, identity.shard.count, to_string(campaign.state), campaign.seconds,
+             counts_table(campaign.checks));
 }
 
 Exit conclude(const Campaign& campaign, bool troubled) {

@@ -90,11 +90,12 @@ std::string to_markdown(const Report& report) {
   const lab::CampaignIdentity& identity = report.identity;
   const Coverage coverage = coverage_of(report);
   std::string text = fmt::format("## Lockstep {}: {}\n\n", conclusion.word, conclusion.reason);
-  text += fmt::format("Subject {}{}, seed {}: {} and {} of {} opcodes compared in {}, by {} of {}.\n",
-                      span_of(identity.subject), identity.base.empty() ? "" : " against " + span_of(identity.base),
-                      identity.seed, counted(report.programs, "distinct program"), grouped(coverage.covered),
-                      grouped(coverage.opcodes), time_text(report.seconds), report.shards.size(),
-                      counted(identity.shard.count, "shard"));
+  const std::string version = report.versions.contains("subject") ? span_of(report.versions.at("subject")) : "";
+  text += fmt::format(
+      "Subject {}{}{}, seed {}: {} and {} of {} opcodes compared in {}, by {} of {}.\n", span_of(identity.subject),
+      lab::version_remark(version), identity.base.empty() ? "" : " against " + span_of(identity.base), identity.seed,
+      counted(report.programs, "distinct program"), grouped(coverage.covered), grouped(coverage.opcodes),
+      time_text(report.seconds), report.shards.size(), counted(identity.shard.count, "shard"));
   if (report.gaps.size() > 1) text += bullets(report.gaps, true);
   text += findings_part(report);
   text += "\n### Checks\n" + markdown_of(checks_table(report));

@@ -4,8 +4,8 @@ namespace lockstep {
 namespace {
 
 // The first two are those of our own recompiler, so that a base in another process can fail as its head does.
-constexpr std::string_view signatures[] = {"crash",       "compile-hang", "flood",
-                                           "short-frame", "broken-frame", "bad-manifest"};
+constexpr std::string_view signatures[] = {
+    "crash", "compile-hang", "flood", "short-frame", "broken-frame", "bad-manifest", "history-dependent-crash"};
 constexpr std::string_view separator = ": the subject ";
 
 }  // namespace

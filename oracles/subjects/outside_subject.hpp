@@ -29,7 +29,7 @@ class OutsideSubject : public Subject {
   Result<CompiledShader> compile(const Shader& shader, const Target& target) final;
 };
 
-enum class Misbehaviour : std::uint8_t { Crash, Hang, Flood, ShortFrame, BrokenFrame, BadManifest };
+enum class Misbehaviour : std::uint8_t { Crash, Hang, Flood, ShortFrame, BrokenFrame, BadManifest, HistoryCrash };
 
 // `what` completes "the subject".
 Error misbehaved(Misbehaviour kind, std::string_view what);

@@ -10,6 +10,7 @@
 #include "oracles/checks/execute.hpp"
 #include "oracles/machine/machine.hpp"
 #include "oracles/subjects/adapter_manifest.hpp"
+#include "oracles/subjects/adapter_process.hpp"
 #include "recompiler/spirv/tools.hpp"
 
 namespace lockstep::cli {
@@ -23,6 +24,7 @@ namespace wire = adapter::wire;
 
 constexpr std::uint64_t base_address = 0x20'0000'0000;
 constexpr std::uint32_t misbehave = 1;  // in s0
+constexpr std::uint32_t spoil = 2;
 
 // views[1][0] = views[0][1] + blob[0] + the push constant + the spec constant + the subgroup's width
 constexpr std::string_view sum_module = R"(
@@ -104,6 +106,14 @@ Answer sum(const adapter::Request& request) {
 Answer stand_in(std::string_view mode, const adapter::Request& request) {
   if (mode == "picky") return Answer::unsupported("anything");
   if (mode == "always-crash") std::raise(SIGKILL);
+  if (mode == "spoilt") {
+    static bool spoilt = false;
+    if (spoilt && request.user_sgprs[0] == misbehave) std::raise(SIGKILL);
+    spoilt |= request.user_sgprs[0] == spoil;
+  }
+  if (mode == "crash-once" && request.user_sgprs[0] == misbehave && std::filesystem::remove(std::getenv("FUSE"))) {
+    std::raise(SIGKILL);
+  }
   if (request.user_sgprs[0] != misbehave) return sum(request);
   Answer answer = sum(request);
   answer.id = request.id;
@@ -132,12 +142,13 @@ Answer stand_in(std::string_view mode, const adapter::Request& request) {
     adapter::connection().receive<adapter::Greeting>();
     send_and_leave(wire::encode(adapter::Hello{.version = adapter::protocol_version + 1}));
   }
-  std::_Exit(adapter::serve({.name = "stand-in", .reads_memory = true, .wave64 = false},
+  std::_Exit(adapter::serve({.name = "stand-in", .revision = "r7\x1b\nmore", .reads_memory = true, .wave64 = false},
                             [&](const adapter::Request& request) { return stand_in(mode, request); }));
 }();
 
-std::string stand_in_subject(const std::string& mode) {
-  return fmt::format("adapter:{}LOCKSTEP_STAND_IN={} {}", mode == "hang" ? "LOCKSTEP_TIMEOUT_MS=10000 " : "", mode,
+std::string stand_in_subject(const std::string& mode, const std::string& settings = "") {
+  return fmt::format("adapter:{}{}LOCKSTEP_STAND_IN={} {}", settings,
+                     mode == "hang" ? "LOCKSTEP_TIMEOUT_MS=10000 " : "", mode,
                      lab::shell_quoted(std::filesystem::read_symlink("/proc/self/exe").string()));
 }
 
@@ -197,6 +208,11 @@ TEST(AdapterSubject, NamesEachMisbehaviourAndGoesOn) {
     }
     EXPECT_FALSE(run(**subject, shader_with({0, 0, 0})).failure);
   }
+}
+
+TEST(AdapterSubject, GivesLargerKernelsMoreTime) {
+  const auto limit = [](std::size_t words) { return compile_time_limit(std::chrono::seconds{2}, words).count(); };
+  EXPECT_EQ(std::tuple(limit(1), limit(15'000), limit(4'000'000)), std::tuple(2000, 5000, 10'000));
 }
 
 TEST(AdapterManifest, IsRefusedByName) {
@@ -280,6 +296,37 @@ TEST_F(AdapterTest, CheckTellsPassingFailingAndRejectingApart) {
   expect_refusal(check("adapter:lockstep-adapter"), 0, "3 distinct programs");
   expect_refusal(check(stand_in_subject("picky")), 3, "UNDECIDED");
   expect_refusal(check(stand_in_subject("always-crash"), 8), 1, "MISMATCH crash");
+}
+
+TEST_F(AdapterTest, ReportsNameTheSubjectsRevision) {
+  expect_refusal(check(stand_in_subject("picky")) + " --json check.json", 3, "(stand-in r7?) on machine");
+  expect_refusal("lockstep fuzz --out run --no-driver --jobs 1 --cases 1 --only sweeps --subject " +
+                     lab::shell_quoted(stand_in_subject("picky")),
+                 3, "(stand-in r7?) on the machine");
+  expect_refusal("grep -c '\"subject\": \"stand-in r7?\"' check.json run/report.json", 0,
+                 "check.json:1\nrun/report.json:1");
+  expect_refusal("lockstep report run --out site; cat site/*.md", 0, "stand-in r7?");
+}
+
+TEST_F(AdapterTest, ACrashIsReplayedToSeeWhatItNeeds) {
+  const std::string folder = shell("printf %s \"$PWD\"").out;
+  const auto crash_after = [&](const std::string& mode, const Words& earlier) {
+    const auto subject =
+        open_subject(stand_in_subject(mode, fmt::format("FUSE='{0}/fuse' LOCKSTEP_CRASH_FILE='{0}/frames' ", folder)));
+    auto& outside = dynamic_cast<OutsideSubject&>(**subject);
+    for (const std::uint32_t first : earlier) EXPECT_TRUE(outside.compile(shader_with({first, 0, 0}), {}));
+    const Verdict verdict = run(outside, shader_with({misbehave, 0, 0})).failure.value_or(Verdict::agree());
+    EXPECT_FALSE(run(outside, shader_with({0, 0, 0})).failure);
+    return verdict.signature + ": " + verdict.explanation;
+  };
+  using testing::AllOf;
+  using testing::StartsWith;
+  EXPECT_THAT(crash_after("crash", {0, 0}), AllOf(StartsWith("crash:"), HasSubstr("So does a fresh process")));
+  write("fuse", "");
+  EXPECT_THAT(crash_after("crash-once", {0, 0}), AllOf(StartsWith("crash:"), HasSubstr("A fresh process does not")));
+  EXPECT_THAT(crash_after("spoilt", {0, 0, 0, spoil, 0}),
+              AllOf(StartsWith("history-dependent-crash:"), HasSubstr("the 3 before it"), HasSubstr("signal 9")));
+  expect_refusal(stand_in_subject("spoilt").substr(8) + " <frames >/dev/null; echo status $?", 0, "status 137");
 }
 
 TEST_F(AdapterTest, APlantedFaultIsFoundReducedAndShownFixed) {
