@@ -5,6 +5,7 @@ option(LOCKSTEP_TESTS "Build the tests" ON)
 option(LOCKSTEP_WERROR "Treat warnings as errors" OFF)
 option(LOCKSTEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(LOCKSTEP_FUZZ "Build the libFuzzer targets" OFF)
+option(LOCKSTEP_COVERAGE "Count which lines of recompiler/ run" OFF)
 option(LOCKSTEP_CHECKS_ONLY "Offer only the header-only checks, which need no other package" OFF)
 include(CMakeDependentOption)
 cmake_dependent_option(LOCKSTEP_BENCHMARKS "Offer the `benchmarks` target" ON LOCKSTEP_TESTS OFF)
@@ -25,6 +26,10 @@ add_subdirectory(oracles)
 add_subdirectory(fuzz)
 add_subdirectory(lab)
 add_subdirectory(corpora)
+
+if(LOCKSTEP_COVERAGE)
+  include(cmake/Coverage.cmake)
+endif()
 
 if(LOCKSTEP_TESTS)
   add_test(NAME InstalledChecks.ServeAnOutsideProject

@@ -25,6 +25,7 @@ struct ReduceOptions {
   std::optional<process::Limits> isolation =
       process::Limits{std::chrono::minutes{5}, std::chrono::seconds{5}, std::uint64_t{4} << 30};
   interp::Options interpreter;
+  bool hangs_are_quick = false;  // the check finds an endless module out as soon as anything else
 };
 
 template <class Case>

@@ -31,18 +31,6 @@ constexpr std::pair<std::string_view, std::string_view> spellings[] = {
     {"dwordx3", "dword"}, {"dwordx4", "dword"},  {"dwordx8", "dword"},   {"_xyzw", "_x"},        {"_xyz", "_x"},
     {"_xy", "_x"},        {"_b96", "_b32"},      {"_b128", "_b32"},      {"tbuffer_", "buffer_"}};
 
-Names modifiers_of(const rdna::Instruction& in) {
-  // An extension is the point, whichever of its fields shows that.
-  if (in.extension != rdna::Extension::None) return {in.extension == rdna::Extension::Sdwa ? "sdwa" : "dpp"};
-  Names names;
-  if (in.clamp) names.insert("clamp");
-  if (in.omod != 0) names.insert("omod");
-  if (in.abs != 0 || in.neg != 0 || in.neg_hi != 0) names.insert("neg/abs");
-  if (in.op_sel != 0) names.insert("op_sel");
-  if (in.memory.idxen) names.insert("idxen");
-  return names;
-}
-
 struct Essence {
   Names operations;
   Names plain_operations;
@@ -94,7 +82,48 @@ std::string joined(const Names& names) {
   return text;
 }
 
+// As "f32" of "v_add_f32".
+std::string type_of(const std::string& operation) { return operation.substr(operation.rfind('_') + 1); }
+
+bool is_plain_operation(const std::string& name) {
+  static const Names plain = [] {
+    Names names;
+    for (const rdna::OpcodeInfo& row : rdna::all_opcodes()) {
+      if (is_plain(row.opcode)) names.insert(operation_of(row));
+    }
+    return names;
+  }();
+  return plain.contains(name);
+}
+
+// What a signature says of a line.
+struct Description {
+  Names operations;
+  Names modifiers;
+  Names types;  // a plain operation with a modifier stands for all of its type, which the reducer swaps for it
+
+  [[nodiscard]] bool fits(const Line& line) const {
+    if (!line.instruction || line.target || line.outside || (operations.empty() && modifiers.empty())) return false;
+    const std::string operation = operation_of(rdna::info(line.instruction->opcode));
+    const auto is_named = [&](const std::string& modifier) { return modifiers.contains(modifier); };
+    return (operations.empty() || operations.contains(operation) || types.contains(type_of(operation))) &&
+           (modifiers.empty() || std::ranges::any_of(modifiers_of(*line.instruction), is_named));
+  }
+};
+
 }  // namespace
+
+Names modifiers_of(const rdna::Instruction& in) {
+  // An extension is the point, whichever of its fields shows that.
+  if (in.extension != rdna::Extension::None) return {in.extension == rdna::Extension::Sdwa ? "sdwa" : "dpp"};
+  Names names;
+  if (in.clamp) names.insert("clamp");
+  if (in.omod != 0) names.insert("omod");
+  if (in.abs != 0 || in.neg != 0 || in.neg_hi != 0) names.insert("neg/abs");
+  if (in.op_sel != 0) names.insert("op_sel");
+  if (in.memory.idxen) names.insert("idxen");
+  return names;
+}
 
 std::string operation_of(const rdna::OpcodeInfo& row) {
   std::string name{row.mnemonic};
@@ -125,6 +154,42 @@ std::string signature_of(const Verdict& verdict, const Listing& body) {
     text = diagnostic_of(verdict.explanation);
   }
   return text.empty() ? verdict.signature : verdict.signature + ":" + text;
+}
+
+Named::Named(const Listing& code) : code_(code) {
+  Essence essence;
+  for (std::size_t at = 0; at < code.size(); ++at) essence.add(code[at], at);
+  operations_ = std::move(essence.operations);
+  operations_.merge(essence.plain_operations);
+  modifiers_ = std::move(essence.modifiers);
+  flow_ = std::move(essence.flow);
+}
+
+std::optional<std::vector<std::size_t>> Named::lines(const std::string& signature) const {
+  const std::size_t colon = signature.find(':');
+  if (colon == std::string::npos && signature.ends_with(')')) return std::nullopt;  // it was not reduced
+  std::istringstream words{colon == std::string::npos ? "" : signature.substr(colon + 1)};
+  Description description;
+  bool lacks_plain_operation = false;
+  for (std::string word; words >> word;) {
+    if (is_plain_operation(word)) description.types.insert(type_of(word));
+    if (modifiers_.contains(word)) {
+      description.modifiers.insert(word);
+    } else if (operations_.contains(word) || is_plain_operation(word)) {
+      description.operations.insert(word);
+      lacks_plain_operation = lacks_plain_operation || !operations_.contains(word);
+    } else if (!flow_.contains(word) && word != "...") {
+      return std::nullopt;
+    }
+  }
+  if (description.modifiers.empty()) description.types.clear();
+  if (description.modifiers.empty() && lacks_plain_operation) return std::nullopt;
+  std::vector<std::size_t> lines;
+  for (std::size_t at = 0; at < code_.size(); ++at) {
+    if (description.fits(code_[at])) lines.push_back(at);
+  }
+  if (lines.empty() && !description.modifiers.empty()) return std::nullopt;
+  return lines;
 }
 
 }  // namespace lockstep::fuzz::shrink

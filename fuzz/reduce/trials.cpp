@@ -22,7 +22,8 @@ std::uint64_t hash_of(const Bytes& bytes) {
 
 Trials::Trials(IsolatedCheck::Check check, const ReduceOptions& options)
     : check_(std::move(check), options.isolation),
-      budget_(std::min(options.checks, UINT64_MAX / parts_per_check) * parts_per_check) {
+      budget_(std::min(options.checks, UINT64_MAX / parts_per_check) * parts_per_check),
+      hangs_are_quick_(options.hangs_are_quick) {
   if (options.time) deadline_ = std::chrono::steady_clock::now() + *options.time;
 }
 
@@ -44,7 +45,8 @@ bool Trials::fails(const Bytes& candidate, const std::function<bool()>& admissib
   } else {
     Verdict verdict = check_(candidate);
     ++checks_;
-    spent_ += parts_per_check * (verdict.signature.ends_with("hang") ? checks_per_timeout : 1);
+    const bool timed_out = verdict.signature == "compile-hang" || (verdict.signature == "hang" && !hangs_are_quick_);
+    spent_ += parts_per_check * (timed_out ? checks_per_timeout : 1);
     if (verdict.is_mismatch() && verdict.signature == failure_) return failed_.emplace(hash, std::move(verdict)).second;
     if (verdict.kind == Verdict::Kind::Unsupported) unsupported_.insert(hash);
   }

@@ -36,6 +36,7 @@ class Trials {
 
   IsolatedCheck check_;
   std::uint64_t budget_;  // in parts of a check, as is what was spent
+  bool hangs_are_quick_;
   std::uint64_t spent_ = 0;
   std::uint64_t checks_ = 0;
   std::optional<std::chrono::steady_clock::time_point> deadline_;

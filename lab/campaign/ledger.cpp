@@ -1,7 +1,6 @@
 #include "lab/campaign/ledger.hpp"
 
 #include <algorithm>
-#include <sstream>
 
 #include "fuzz/reduce/signature.hpp"
 #include "lab/campaign/known.hpp"
@@ -20,24 +19,16 @@ bool is_like(const CampaignFinding& finding, const Judgement& failure) {
   return finding.kind == failure.verdict.signature && check_of(finding.check) == check_of(failure.row);
 }
 
-// By opcode, as signatures spell them.
-const std::vector<std::string>& operations() {
-  static const std::vector<std::string> names = [] {
-    std::vector<std::string> all;
-    for (const rdna::OpcodeInfo& row : rdna::all_opcodes()) all.push_back(fuzz::shrink::operation_of(row));
-    return all;
-  }();
-  return names;
-}
-
-bool has_named_operations(const std::string& signature, const std::vector<rdna::Opcode>& opcodes) {
-  static const std::set<std::string> all(operations().begin(), operations().end());
-  std::istringstream words{signature};
-  for (std::string word; words >> word;) {
-    const auto is_it = [&](rdna::Opcode opcode) { return operations()[static_cast<std::size_t>(opcode)] == word; };
-    if (all.contains(word) && std::ranges::none_of(opcodes, is_it)) return false;
+// Of the programs that were compared, a quarter or more have these.
+std::vector<std::string> common_operations(const std::map<std::string, std::uint64_t>& programs_with) {
+  std::uint64_t all = 0;
+  for (const auto& [mnemonic, programs] : programs_with) all = std::max(all, programs);
+  std::vector<std::string> common;
+  for (const rdna::OpcodeInfo& row : rdna::all_opcodes()) {
+    const auto found = programs_with.find(std::string{row.mnemonic});
+    if (found != programs_with.end() && 4 * found->second >= all) common.push_back(fuzz::shrink::operation_of(row));
   }
-  return true;
+  return common;
 }
 
 // The first line, without the numbers that tell one case from another.
@@ -94,22 +85,49 @@ void Ledger::count(const Judgement& judgement, bool is_private) {
   }
 }
 
-CampaignFinding* Ledger::suspect_for(const Judgement& failure, bool in_base) {
-  CampaignFinding* suspect = nullptr;
-  for (CampaignFinding& finding : campaign_.findings) {
-    if (!finding.reproduced || !is_like(finding, failure) || (finding.in_base && !in_base)) continue;
-    if (!failure.opcodes.empty() && !has_named_operations(finding.signature, failure.opcodes)) continue;
-    if (suspect == nullptr || finding.hits > suspect->hits) suspect = &finding;
+Suspects Ledger::suspects_for(const Judgement& failure, bool in_base) const {
+  std::vector<const CampaignFinding*> likeliest_first;
+  for (const CampaignFinding& finding : campaign_.findings) {
+    const bool same_check = check_of(finding.check) == check_of(failure.row);
+    if (finding.reproduced && same_check && (in_base || !finding.in_base)) likeliest_first.push_back(&finding);
   }
-  return suspect;
+  std::ranges::sort(likeliest_first, std::greater{}, &CampaignFinding::hits);
+  Suspects suspects{.common = common_operations(campaign_.opcodes)};
+  for (const CampaignFinding* finding : likeliest_first) {
+    (is_like(*finding, failure) ? suspects.alike : suspects.others).push_back(finding->signature);
+  }
+  return suspects;
 }
 
-std::vector<CampaignFinding*> Ledger::failing_like(const Judgement& failure) {
-  std::vector<CampaignFinding*> failing;
-  for (CampaignFinding& finding : campaign_.findings) {
-    if (campaign_.fails_on(finding) && is_like(finding, failure)) failing.push_back(&finding);
+Ledger::Failing Ledger::failing_like(const Judgement& failure) const {
+  Failing failing;
+  for (const CampaignFinding& finding : campaign_.findings) {
+    if (!campaign_.fails_on(finding) || !finding.reproduced || !is_like(finding, failure)) continue;
+    ++failing.findings;
+    if (!finding.reduced) ++failing.unreduced;
   }
   return failing;
+}
+
+bool Ledger::has_confirmed_hang() const {
+  return std::ranges::any_of(
+      campaign_.findings, [](const CampaignFinding& finding) { return finding.kind == "hang" && finding.reproduced; });
+}
+
+std::string Ledger::family_of(const Judgement& failure) const {
+  if (failure.opcodes.empty()) return {};
+  const auto programs_with = [&](rdna::Opcode opcode) {
+    const auto found = campaign_.opcodes.find(std::string{rdna::info(opcode).mnemonic});
+    return found == campaign_.opcodes.end() ? 0 : found->second;
+  };
+  const std::string_view name = rdna::info(std::ranges::min(failure.opcodes, {}, programs_with)).mnemonic;
+  const std::string_view ending = name.substr(name.rfind('_'));
+  return std::string{name.substr(0, name.find('_'))}.append(name.starts_with("v_") ? ending : "");
+}
+
+void Ledger::add_hits(const std::string& signature, int hits) {
+  const auto found = std::ranges::find(campaign_.findings, signature, &CampaignFinding::signature);
+  if (found != campaign_.findings.end()) found->hits += hits;
 }
 
 Result<const CampaignFinding*> Ledger::add(Examined examined) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "lab/campaign/folder.hpp"
-#include "lab/campaign/triage.hpp"
+#include "lab/campaign/sieve.hpp"
 
 namespace lockstep::lab {
 
@@ -15,11 +15,20 @@ class Ledger {
 
   void count(const Judgement& judgement, bool is_private);
 
-  // An earlier finding that would explain this failure: same check and kind, and the case has every operation that the
-  // signature names.
-  CampaignFinding* suspect_for(const Judgement& failure, bool in_base);
-  // The findings of this check and kind that fail the run.
-  std::vector<CampaignFinding*> failing_like(const Judgement& failure);
+  struct Failing {
+    std::size_t findings = 0;
+    std::size_t unreduced = 0;
+  };
+
+  // The earlier findings that could explain this failure.
+  [[nodiscard]] Suspects suspects_for(const Judgement& failure, bool in_base) const;
+  // The reproduced findings of this check and kind that fail the run.
+  [[nodiscard]] Failing failing_like(const Judgement& failure) const;
+  [[nodiscard]] bool has_confirmed_hang() const;
+  // That of its rarest opcode, which in a sweep is the swept one, such as "ds" or "v_f16".
+  [[nodiscard]] std::string family_of(const Judgement& failure) const;
+  // Does nothing if no finding has the signature.
+  void add_hits(const std::string& signature, int hits);
 
   // Stores it, unless its signature is there already. Gives the finding if it is new. One that cannot be written is
   // still kept in memory, without a file.

@@ -6,20 +6,25 @@
 #include "lab/campaign/fuzzers.hpp"
 #include "lab/check/wire.hpp"
 #include "lab/provenance.hpp"
+#include "lab/reduce/hasty_reduction.hpp"
 
 namespace lockstep::lab {
 namespace {
 
+bool is_mismatch(const Judgement& judgement) { return judgement.verdict.is_mismatch(); }
+
 Order unpack_order(const Bytes& bytes) {
   Order order;
   Bytes judgements;
-  process::MessageReader{bytes}.get(order.kind, order.task, order.time, judgements, order.fuzzer);
+  process::MessageReader{bytes}
+      .get(order.kind, order.task, order.time, judgements, order.fuzzer, order.hasty)
+      .get(order.suspects.alike, order.suspects.others, order.suspects.common);
   order.judgements = unpack(judgements).judgements;
   return order;
 }
 
-Answer search(const MixTask& task, Workbench& workbench) {
-  Bench bench = workbench.bench(task.setup);
+Answer search(const MixTask& task, bool hasty, Workbench& workbench) {
+  Bench bench = hasty ? in_haste(workbench.bench(task.setup)) : workbench.bench(task.setup);
   Answer answer{task.source.batch.judge(task.index, bench)};
   if (task.setup.on_driver) {
     // The other checks do not depend on the host, and the same case runs on the machine too.
@@ -47,22 +52,31 @@ Answer examine_task(const Order& order, const MixTask& task, Workbench& workbenc
 
 Bytes pack(const Order& order) {
   const Bytes judgements = pack(JobReply{{}, order.judgements});
-  return process::MessageWriter{}.put(order.kind, order.task, order.time, judgements, order.fuzzer).take();
+  return process::MessageWriter{}
+      .put(order.kind, order.task, order.time, judgements, order.fuzzer, order.hasty)
+      .put(order.suspects.alike, order.suspects.others, order.suspects.common)
+      .take();
 }
 
 Answer unpack_answer(const Bytes& bytes) {
   Answer answer;
   Bytes judgements;
   Bytes examined;
-  process::MessageReader{bytes}.get(judgements, answer.in_base, examined, answer.cpu_seconds);
+  process::MessageReader{bytes}
+      .get(judgements, answer.in_base, examined, answer.cpu_seconds)
+      .get(answer.sifted.standing, answer.sifted.suspect, answer.sifted.case_file);
   answer.judgements = unpack(judgements).judgements;
   answer.examined = unpack_examined(examined);
   return answer;
 }
 
+Judgement* first_mismatch(std::vector<Judgement>& judgements) {
+  const auto failed = std::ranges::find_if(judgements, is_mismatch);
+  return failed == judgements.end() ? nullptr : &*failed;
+}
+
 std::optional<Failure> failure_in(const std::vector<Judgement>& judgements, const MixTask& task) {
-  const auto failed =
-      std::ranges::find_if(judgements, [](const Judgement& each) { return each.verdict.is_mismatch(); });
+  const auto failed = std::ranges::find_if(judgements, is_mismatch);
   if (failed == judgements.end()) return std::nullopt;
   return Failure{*failed, task.setup, task.source.cpu_limit, task.source.is_private};
 }
@@ -72,7 +86,10 @@ Bytes carry_out(const Bytes& packed, const Mix& mix, const std::string& corpora,
   const Order order = unpack_order(packed);
   Answer answer;
   if (order.kind == Order::Kind::Search) {
-    answer = search(mix.task(order.task), workbench);
+    answer = search(mix.task(order.task), order.hasty, workbench);
+  } else if (order.kind == Order::Kind::Sift) {
+    const std::optional<Failure> failure = failure_in(order.judgements, mix.task(order.task));
+    answer.sifted = sift(failure.value_or(Failure{}), order.suspects, workbench);
   } else if (order.kind == Order::Kind::Examine) {
     answer = examine_task(order, mix.task(order.task), workbench);
   } else {
@@ -81,7 +98,10 @@ Bytes carry_out(const Bytes& packed, const Mix& mix, const std::string& corpora,
     answer = {.judgements = {std::move(slice.judgement)}, .examined = std::move(slice.examined)};
   }
   const Bytes judgements = pack(JobReply{{}, std::move(answer.judgements)});
-  return process::MessageWriter{}.put(judgements, answer.in_base, pack(answer.examined), cpu_seconds() - before).take();
+  return process::MessageWriter{}
+      .put(judgements, answer.in_base, pack(answer.examined), cpu_seconds() - before)
+      .put(answer.sifted.standing, answer.sifted.suspect, answer.sifted.case_file)
+      .take();
 }
 
 }  // namespace lockstep::lab

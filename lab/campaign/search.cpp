@@ -1,5 +1,7 @@
-// A task is counted only when all is known about it, examination included. Until then it is among the campaign's
-// unfinished tasks, so a run that is killed at any moment is resumed without a gap and without counting twice.
+// A task is counted only when all is known that could turn the run red, examination included. Until then it is among
+// the campaign's unfinished tasks, so a run that is killed at any moment is resumed without a gap and without counting
+// twice. Any other failure is counted at once and becomes a lead, whose task runs again when there is time to reduce
+// it.
 #include "lab/campaign/search.hpp"
 
 #include <algorithm>
@@ -7,6 +9,7 @@
 
 #include "fuzz/reduce/isolated_check.hpp"
 #include "lab/campaign/fuzzers.hpp"
+#include "lab/campaign/leads.hpp"
 #include "lab/campaign/orders.hpp"
 #include "lab/interruption.hpp"
 #include "lab/jobs.hpp"
@@ -27,24 +30,25 @@ constexpr Seconds search_grace = 6s;
 constexpr Seconds examination_grace = 30s;
 constexpr Seconds reduction_grace = 10s;
 
-// Parts of the jobs' time.
-constexpr double second_looks_share = 0.1;  // for failures that an earlier finding would explain
-constexpr double fuzzers_share = 0.15;
-// One fault can have many signatures. With this many new ones of a kind the run is red anyway, and further failures of
-// that kind only get second looks; with the second number, none.
-constexpr std::size_t plenty_of_findings = 8;
-constexpr std::size_t most_findings = 50;
+constexpr double fuzzers_share = 0.15;  // of the jobs' time
+// Beyond this, only a failure that could turn the run red is reduced.
+constexpr std::size_t most_findings = 1000;
+// Of one kind. Half a reduction has a signature of its own, but is seldom news.
+constexpr std::size_t most_unreduced_findings = 8;
+
+using Standing = Sifted::Standing;
 
 struct Work {
   Order order;
   Clock::time_point start = Clock::now();
-  bool second_look = false;
+  std::optional<Lead> lead;  // if the task has been counted already
   bool in_base = false;
+  std::string suspect;
 };
 
 // A limit that was reached once, or a kill from outside, says nothing about the subject if the case then passes.
 bool may_be_chance(const Verdict& verdict) {
-  return verdict.signature == "compile-hang" || verdict.signature == "out-of-memory" ||
+  return verdict.signature.ends_with("hang") || verdict.signature == "out-of-memory" ||
          (verdict.signature == "crash" && verdict.explanation.find("signal 9 ") != std::string::npos);
 }
 
@@ -73,6 +77,7 @@ class Search {
     return !resumed_.empty() || !options_.cases || campaign_.next_task < *options_.cases;
   }
   [[nodiscard]] bool wants_more() const { return time_left() > 0s && cases_left(); }
+  [[nodiscard]] double jobs_seconds() const { return elapsed().count() * static_cast<double>(work_.size()); }
 
   [[nodiscard]] bool worth_waiting() const {
     return std::ranges::any_of(work_, [&](const std::optional<Work>& work) {
@@ -80,12 +85,12 @@ class Search {
     });
   }
 
-  // Whether work of this sort, finished or in hand, has had less than its share of the jobs' time.
-  [[nodiscard]] bool within_share(double share, Seconds spent, bool (*is_such)(const Work&)) const {
-    std::size_t in_hand = 0;
-    for (const std::optional<Work>& work : work_) in_hand += work && is_such(*work) ? 1 : 0;
-    const double allowed_jobs = share * static_cast<double>(work_.size());
-    return static_cast<double>(in_hand) < allowed_jobs && spent < allowed_jobs * elapsed();
+  // Counting the slices in hand.
+  [[nodiscard]] bool fuzzers_have_their_share() const {
+    const auto in_hand = std::ranges::count_if(
+        work_, [](const std::optional<Work>& work) { return work && work->order.kind == Order::Kind::Fuzzer; });
+    return static_cast<double>(in_hand) >= fuzzers_share * static_cast<double>(work_.size()) ||
+           spent_on_fuzzers_.count() >= fuzzers_share * jobs_seconds();
   }
 
   Result<Jobs::Runner> start_job() {
@@ -100,10 +105,9 @@ class Search {
     Jobs jobs{work_.size(), [this] { return start_job(); }};
     Seconds shown{};
     Seconds saved{};
-    while (!interrupted() && (wants_more() || worth_waiting())) {
-      for (auto job = jobs.idle_job(); job && wants_more(); job = jobs.idle_job()) {
-        if (std::optional<Order> order = next_order()) LOCKSTEP_TRY(give(jobs, *job, {std::move(*order)}));
-      }
+    while (!interrupted()) {
+      LOCKSTEP_TRY(give_out_work(jobs));
+      if (!wants_more() && !worth_waiting()) break;
       LOCKSTEP_ASSIGN(const auto finished, jobs.collect());
       campaign_.seconds = seconds_before_ + elapsed().count();
       for (const Jobs::Finished& each : finished) LOCKSTEP_TRY(finish(jobs, each));
@@ -119,6 +123,24 @@ class Search {
     return {};
   }
 
+  Status give_out_work(Jobs& jobs) {
+    for (auto job = jobs.idle_job(); job && time_left() > 0s; job = jobs.idle_job()) {
+      if (std::optional<Lead> lead = leads_.take(jobs_seconds(), cases_left())) {
+        LOCKSTEP_TRY(give(jobs, *job, {.order = search_order(lead->task), .lead = lead}));
+      } else if (!cases_left()) {
+        break;
+      } else if (std::optional<Order> order = next_order()) {
+        LOCKSTEP_TRY(give(jobs, *job, {std::move(*order)}));
+      }
+    }
+    return {};
+  }
+
+  // Until the subject is known to hang, every module gets the machine's whole fuel.
+  [[nodiscard]] Order search_order(std::uint64_t task) const {
+    return {.kind = Order::Kind::Search, .task = task, .hasty = ledger_.has_confirmed_hang()};
+  }
+
   [[nodiscard]] double part_done() const {
     double done = options_.time ? elapsed() / *options_.time : 0;
     if (options_.cases) done = std::max(done, static_cast<double>(campaign_.next_task) / *options_.cases);
@@ -132,15 +154,14 @@ class Search {
     if (!resumed_.empty()) resumed_.pop_front();
     if (!plan_.driver && plan_.mix.task(task).setup.on_driver) return std::nullopt;
     campaign_.unfinished.insert(task);
-    return Order{Order::Kind::Search, task};
+    return search_order(task);
   }
 
   std::optional<Order> next_fuzzer_slice() {
     const Seconds slice = std::clamp<Seconds>(options_.time.value_or(100s) / 30, 1s, 30s);
-    const auto is_fuzzer = [](const Work& work) { return work.order.kind == Order::Kind::Fuzzer; };
     // The subject comes first, so that even the shortest run compares something.
     if (plan_.fuzzers.empty() || campaign_.checks.empty() || time_left() < slice) return std::nullopt;
-    if (!within_share(fuzzers_share, spent_on_fuzzers_, is_fuzzer)) return std::nullopt;
+    if (fuzzers_have_their_share()) return std::nullopt;
     ++next_fuzzer_;
     return Order{.kind = Order::Kind::Fuzzer,
                  .task = mix(next_fuzzer_),
@@ -150,7 +171,7 @@ class Search {
 
   Status give(Jobs& jobs, std::size_t job, Work work) {
     const Order& order = work_[job].emplace(std::move(work)).order;
-    const bool searching = order.kind == Order::Kind::Search;
+    const bool searching = order.kind == Order::Kind::Search || order.kind == Order::Kind::Sift;
     const process::Limits limits =
         searching ? limits_for(plan_.mix.task(order.task).source.cpu_limit) : process::Limits{1h, {}, job_memory_bytes};
     return jobs.give(job, pack(order), limits);
@@ -161,37 +182,47 @@ class Search {
     const bool answered = finished.reply.outcome == process::Outcome::Answered;
     Answer answer = answered ? unpack_answer(finished.reply.message) : Answer{};
     campaign_.cpu_seconds += answer.cpu_seconds;
-    if (work.second_look) spent_on_second_looks_ += Clock::now() - work.start;
     if (work.order.kind == Order::Kind::Fuzzer) return finish_fuzzer(work, std::move(answer));
     if (work.order.kind == Order::Kind::Examine) return finish_examination(std::move(work), std::move(answer));
-
-    const MixTask task = plan_.mix.task(work.order.task);
-    if (!answered) answer.judgements = {{task.source.batch.row, fuzz::lost_check(finished.reply)}};
-    Work next{.order = {Order::Kind::Examine, work.order.task, {}, std::move(answer.judgements)},
-              .in_base = answer.in_base};
-    if (const auto failure = failure_in(next.order.judgements, task)) {
-      if (CampaignFinding* const blamed = blame_without_looking(failure->judgement, next)) {
-        ++blamed->hits;
-      } else {
-        const Seconds time = std::min(longest_reduction, std::max(time_left(), Seconds{}) + reduction_grace);
-        next.order.time = std::chrono::ceil<std::chrono::milliseconds>(time);
-        return give(jobs, finished.job, std::move(next));
-      }
+    if (work.order.kind == Order::Kind::Sift) {
+      const Sifted sifted = answered ? std::move(answer.sifted) : unsifted(work.order.suspects);
+      return follow_up(jobs, finished.job, std::move(work), sifted);
     }
-    count(next.order);
-    return {};
+
+    const std::string& row = plan_.mix.task(work.order.task).source.batch.row;
+    if (!answered) answer.judgements = {{row, fuzz::lost_check(finished.reply)}};
+    work.order.judgements = std::move(answer.judgements);
+    work.in_base = answer.in_base;
+    const Judgement* const failure = first_mismatch(work.order.judgements);
+    if (failure == nullptr) return conclude(work, false);
+    work.order.suspects = ledger_.suspects_for(*failure, work.in_base);
+    if (work.order.suspects.alike.empty()) return follow_up(jobs, finished.job, std::move(work), {});
+    work.order.kind = Order::Kind::Sift;
+    return give(jobs, finished.job, std::move(work));
   }
 
-  // Null if the failure is to be examined. One that nothing explains always is, while the run could still be green.
-  CampaignFinding* blame_without_looking(const Judgement& failure, Work& examination) {
-    CampaignFinding* suspect = ledger_.suspect_for(failure, examination.in_base);
-    const std::vector<CampaignFinding*> failing = ledger_.failing_like(failure);
-    if (suspect == nullptr && failing.size() >= plenty_of_findings) suspect = failing.front();
-    if (suspect == nullptr) return nullptr;
-    examination.second_look =
-        time_left() > 0s && failing.size() < most_findings &&
-        within_share(second_looks_share, spent_on_second_looks_, [](const Work& work) { return work.second_look; });
-    return examination.second_look ? nullptr : suspect;
+  // A failure that nothing explains is examined at once, unless its kind has turned the run red already.
+  Status follow_up(Jobs& jobs, std::size_t job, Work work, const Sifted& sifted) {
+    Judgement& failure = *first_mismatch(work.order.judgements);
+    const bool explained = sifted.standing == Standing::Explained;
+    const bool urgent = sifted.standing == Standing::Unexplained && ledger_.failing_like(failure).findings == 0;
+    if (work.lead) ledger_.add_hits(work.lead->suspect, -1);
+    // A lead may have been explained while it waited.
+    if (urgent || (work.lead && (!explained || work.lead->group.empty()))) {
+      if (!sifted.case_file.empty()) failure.case_file = sifted.case_file;
+      const Seconds time = std::min(longest_reduction, std::max(time_left(), Seconds{}) + reduction_grace);
+      work.order.kind = Order::Kind::Examine;
+      work.order.time = std::chrono::ceil<std::chrono::milliseconds>(time);
+      work.suspect = sifted.suspect;
+      return give(jobs, job, std::move(work));
+    }
+    ledger_.add_hits(sifted.suspect, 1);
+    if (!work.lead && campaign_.findings.size() < most_findings) {
+      const std::string group = fmt::format("{} {} {}", failure.row, failure.verdict.signature, sifted.suspect.empty());
+      leads_.add(explained ? Lead{work.order.task, "", sifted.suspect, sifted.suspect}
+                           : Lead{work.order.task, group, ledger_.family_of(failure), sifted.suspect});
+    }
+    return conclude(work, false);
   }
 
   Status finish_examination(Work work, Answer answer) {
@@ -202,22 +233,32 @@ class Search {
     CampaignFinding& finding = examined.finding;
     finding.name = task.source.batch.name(task.index);
     finding.replay_flags += options_.terms.flags();
-    CampaignFinding* const suspect = ledger_.suspect_for(failure.judgement, work.in_base || finding.in_base);
-    if (job_died) {
+    if (job_died && !work.lead) {
       // The task stays unfinished, so the next run tries again.
       finding.examined = false;
-      return suspect != nullptr ? Status{} : add(std::move(examined));
+      return add(std::move(examined));
     }
-    if (!finding.reproduced && may_be_chance(failure.judgement.verdict)) {
+    const std::size_t findings_before = campaign_.findings.size();
+    const bool reduced = finding.reduced;
+    const bool has_enough = ledger_.failing_like(failure.judgement).unreduced >= most_unreduced_findings;
+    if (work.lead && !reduced && (!finding.reproduced || !work.suspect.empty() || has_enough)) {
+      ledger_.add_hits(work.suspect, 1);
+    } else if (!finding.reproduced && may_be_chance(failure.judgement.verdict)) {
       for (Judgement& each : work.order.judgements) {
         if (each.verdict.is_mismatch()) each.verdict = Verdict::inconclusive("only once, " + each.verdict.explanation);
       }
-    } else if (suspect != nullptr && !finding.reduced) {
-      ++suspect->hits;  // half a reduction has a signature of its own, but is no news
     } else {
       LOCKSTEP_TRY(add(std::move(examined)));
     }
-    count(work.order);
+    return conclude(work, reduced && campaign_.findings.size() > findings_before);
+  }
+
+  Status conclude(Work& work, bool found_something) {
+    if (work.lead) {
+      leads_.charge(*work.lead, Seconds{Clock::now() - work.start}.count(), found_something);
+    } else {
+      count(work.order);
+    }
     return {};
   }
 
@@ -266,8 +307,8 @@ class Search {
   std::uint64_t first_new_task_ = campaign_.next_task;
   double seconds_before_ = campaign_.seconds;
   Clock::time_point start_ = Clock::now();
-  Seconds spent_on_second_looks_{};
   Seconds spent_on_fuzzers_{};
+  Leads leads_{work_.size()};
 };
 
 }  // namespace

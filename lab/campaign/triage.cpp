@@ -1,9 +1,10 @@
 #include "lab/campaign/triage.hpp"
 
-#include "fuzz/reduce/reduce.hpp"
 #include "gpu_exec/process/message.hpp"
 #include "lab/check/program_batches.hpp"
 #include "lab/inputs.hpp"
+#include "lab/reduce/hasty_reduction.hpp"
+#include "lab/reduce/noted_check.hpp"
 #include "oracles/checks/difference.hpp"
 #include "oracles/checks/truth.hpp"
 
@@ -130,13 +131,14 @@ class Examination {
 
   void reduce(std::chrono::milliseconds time) {
     const bool base_must_pass = workbench_.has_base() && !finding_.in_base;
-    const auto check = [&](const AnyCase& test) {
-      Verdict verdict = workbench_.judge(test, setup_);
+    const auto check = [&](const AnyCase& test, Bench& bench) {
+      Verdict verdict = run_noted_check(test, bench);
       if (!base_must_pass || !verdict.is_mismatch()) return verdict;
       const bool slipped = fails_as(workbench_.judge(test, setup_, Side::Base), verdict.signature);
       return slipped ? Verdict::inconclusive("the base fails it too") : verdict;
     };
-    auto reduced = fuzz::reduce_case(test_, check, {.time = time, .isolation = limits_for(failure_.cpu_limit)});
+    auto reduced = reduce_hastily(test_, check, workbench_.bench(setup_),
+                                  {.time = time, .isolation = limits_for(failure_.cpu_limit)});
     if (!reduced) return;
     test_ = std::move(reduced->test);
     finding_.signature = reduced->signature;

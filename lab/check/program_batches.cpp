@@ -17,6 +17,17 @@ namespace {
 
 constexpr std::uint64_t sample_period = 64;
 
+constexpr std::ptrdiff_t shortest_folded_run = 3;
+
+// The register of "v_mov_b32 vN, 0"; empty for any other line.
+std::string cleared_vgpr(const rdna::AssemblyLine& line) {
+  const std::string& text = line.text;
+  if (!text.starts_with("v_mov_b32") || !text.ends_with(", 0") || std::ranges::count(text, ' ') != 2) return {};
+  return text.substr(text.find(' ') + 1, text.find(',') - text.find(' ') - 1);
+}
+
+bool clears_a_vgpr(const rdna::AssemblyLine& line) { return !cleared_vgpr(line).empty(); }
+
 std::uint64_t program_hash(const Shader& shader) {
   std::uint64_t hash = shader.launch.wave_size;
   for (const std::uint32_t word : shader.code) hash = mix(hash + word);
@@ -117,7 +128,18 @@ std::string program_listing(const Shader& shader) {
   const auto lines = rdna::disassemble(shader.code, shader.launch.wave_size);
   if (!lines) return rdna::to_assembly(shader.code, shader.launch.wave_size);
   std::string text;
-  for (const rdna::AssemblyLine& line : *lines) text += fmt::format("{:#06x}  {}\n", 4 * line.index, line.text);
+  for (auto line = lines->begin(); line != lines->end();) {
+    const auto end = std::find_if_not(line, lines->end(), clears_a_vgpr);
+    if (end - line < shortest_folded_run) {
+      text += fmt::format("{:#06x}  {}\n", 4 * line->index, line->text);
+      ++line;
+      continue;
+    }
+    std::vector<std::string> names;
+    for (auto each = line; each != end; ++each) names.push_back(cleared_vgpr(*each));
+    text += fmt::format("{:#06x}  ; v_mov_b32 of 0 to each of {}\n", 4 * line->index, fmt::join(names, " "));
+    line = end;
+  }
   return text;
 }
 

@@ -3,6 +3,7 @@
 #include "fuzz/reduce/isolated_check.hpp"
 #include "lab/check/open_bench.hpp"
 #include "lab/check/program_batches.hpp"
+#include "lab/reduce/hasty_reduction.hpp"
 #include "lab/reduce/noted_check.hpp"
 
 namespace lockstep::lab {
@@ -16,8 +17,7 @@ constexpr std::uint64_t checks_for_allocations = 20;
 
 Result<fuzz::Reduced<AnyCase>> reduce_on(const AnyCase& test, const OpenBench& opened,
                                          const fuzz::ReduceOptions& budget) {
-  Bench bench = opened.bench();
-  return fuzz::reduce_case(test, [&](const AnyCase& candidate) { return run_noted_check(candidate, bench); }, budget);
+  return reduce_hastily(test, run_noted_check, opened.bench(), budget);
 }
 
 // Nothing, unless both the case and the result fail on the driver as they do on the machine.

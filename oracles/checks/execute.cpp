@@ -5,6 +5,7 @@
 #include "gpu_exec/vulkan_host.hpp"
 #include "oracles/checks/loop_cap.hpp"
 #include "oracles/checks/well_formed.hpp"
+#include "oracles/machine/haste.hpp"
 #include "oracles/machine/width.hpp"
 #include "oracles/subjects/outside_subject.hpp"
 #include "recompiler/spirv/tools.hpp"
@@ -28,6 +29,9 @@ Verdict unfinished(const RunResult& run, const CompiledShader& compiled, const H
     default: return Verdict::inconclusive("the host failed, which says nothing about the subject: " + reason);
   }
 }
+
+// Ample for a dispatcher loop, for retries of an exchange by 1,024 lanes, and for loops over lanes or LDS.
+std::uint64_t most_turns(std::uint64_t control_steps) { return 4096 + 16 * control_steps; }
 
 // Each turn of a loop takes a guest branch or barrier.
 std::optional<Verdict> capped(const Host& host, const Words& words, std::uint64_t control_steps) {
@@ -77,7 +81,8 @@ Execution execute(CompiledShader compiled, const spirv::Buffers& starts, std::ve
 
   std::vector<spirv::Buffers> staged;
   for (const Memory& memory : inputs) staged.push_back(stage(memory, compiled, starts));
-  const RunResult run = host.run(compiled.module, compiled.interface, std::move(staged));
+  const RunResult run =
+      machine::run_expecting(host, most_turns(control_steps), compiled.module, compiled.interface, std::move(staged));
   if (run.status != RunStatus::Finished) {
     const std::optional<Verdict> invalid = options.validate ? std::nullopt : invalidity(compiled.module);
     return {invalid.value_or(unfinished(run, compiled, host))};

@@ -4,6 +4,7 @@
 #include <bit>
 #include <map>
 
+#include "oracles/machine/haste.hpp"
 #include "oracles/machine/load/load.hpp"
 #include "oracles/machine/run/executor.hpp"
 #include "oracles/machine/width.hpp"
@@ -43,7 +44,22 @@ class Machine final : public Host {
     if (!check_options(wanted)) return nullptr;
     std::unique_ptr<Host>& other = others_[wanted.subgroup_size];
     if (!other) other = *open_machine(wanted);
-    return other.get();
+    return is_hasty_ ? &hasty(*other) : other.get();
+  }
+
+  Machine& hasty_twin() {
+    if (is_hasty_) return *this;
+    if (!twin_) twin_ = std::make_unique<Machine>(options_, target_);
+    twin_->is_hasty_ = true;
+    return *twin_;
+  }
+
+  RunResult run_expecting(std::uint64_t turns, std::span<const std::uint32_t> words, const spirv::Interface& interface,
+                          std::vector<spirv::Buffers> inputs) {
+    if (is_hasty_) executor_.limit_turns(turns);
+    RunResult result = run(words, interface, std::move(inputs));
+    executor_.limit_turns(Executor::any_turns);
+    return result;
   }
 
  private:
@@ -52,6 +68,8 @@ class Machine final : public Host {
   Program program_;
   Executor executor_;
   std::map<std::uint32_t, std::unique_ptr<Host>> others_;  // by width
+  std::unique_ptr<Machine> twin_;
+  bool is_hasty_ = false;
 };
 
 }  // namespace
@@ -59,6 +77,18 @@ class Machine final : public Host {
 Host* with_width(Host& host, std::uint32_t least, std::uint32_t most) {
   auto* const machine = dynamic_cast<Machine*>(&host);
   return machine != nullptr ? machine->with_width(least, most) : nullptr;
+}
+
+Host& hasty(Host& host) {
+  auto* const machine = dynamic_cast<Machine*>(&host);
+  return machine != nullptr ? machine->hasty_twin() : host;
+}
+
+RunResult run_expecting(Host& host, std::uint64_t turns, std::span<const std::uint32_t> module,
+                        const spirv::Interface& interface, std::vector<spirv::Buffers> inputs) {
+  auto* const machine = dynamic_cast<Machine*>(&host);
+  if (machine == nullptr) return host.run(module, interface, std::move(inputs));
+  return machine->run_expecting(turns, module, interface, std::move(inputs));
 }
 
 Status check_options(const MachineOptions& options) {

@@ -182,7 +182,9 @@ void Executor::take_edge(std::uint32_t index, const LaneSet& lanes) {
   for (std::uint32_t w = 0; w < lanes.words; ++w) waiting[w] = (waiting[w] & kept) | lanes.bits[w];
   flags |= 1ULL << edge.target % 64;
   earliest_waiting_ = std::min(earliest_waiting_, edge.target);
-  if (edge.target <= block_) most_turns_ = std::max(most_turns_, ++turns_);
+  if (edge.target > block_) return;
+  most_turns_ = std::max(most_turns_, ++turns_);
+  if (turns_ > allowed_turns_) fuel_ = 0;
 }
 
 void Executor::branch(const Step& step) {

@@ -27,6 +27,10 @@ class Executor {
   RunResult run(const Program& program, const spirv::Module& module, const spirv::Interface& interface,
                 std::vector<spirv::Buffers> inputs);
 
+  // A workgroup that takes more back edges than this has no fuel left.
+  void limit_turns(std::uint64_t turns) { allowed_turns_ = turns; }
+  static constexpr std::uint64_t any_turns = UINT64_MAX;
+
   static RunResult refused(const Error& error);
 
   // A run of one workgroup that has no buffers, and goes on after what reports it can. It may throw a Stop.
@@ -73,6 +77,7 @@ class Executor {
   std::uint64_t fuel_ = 0;
   std::uint64_t turns_ = 0;  // back edges taken in this workgroup
   std::uint64_t most_turns_ = 0;
+  std::uint64_t allowed_turns_ = any_turns;
   std::vector<Frame> frames_;
   std::uint32_t block_ = 0;
   std::uint32_t earliest_waiting_ = 0;      // no block of the running function before this one has lanes waiting
