@@ -7,6 +7,7 @@
 #include "lab/check/wire.hpp"
 #include "lab/provenance.hpp"
 #include "lab/reduce/hasty_reduction.hpp"
+#include "oracles/checks/execution.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -29,7 +30,9 @@ Answer search(const MixTask& task, bool hasty, Workbench& workbench) {
   if (task.setup.on_driver) {
     // The other checks do not depend on the host, and the same case runs on the machine too.
     std::erase_if(answer.judgements, [](const Judgement& each) { return !each.row.ends_with("execution"); });
-    for (Judgement& each : answer.judgements) each.row = "driver: execution";
+    for (Judgement& each : answer.judgements) {
+      each.row = is_within_tolerance(each.verdict) ? tolerant_row("driver") : "driver: execution";
+    }
   }
   if (const auto failure = failure_in(answer.judgements, task)) answer.in_base = base_fails_too(*failure, workbench);
   return answer;

@@ -60,7 +60,7 @@ std::vector<LaneDifference> differing_lanes(const ProgramCase& program, Bench be
     const Memory before = initial_memory(shader, program.inputs[i]);
     Execution run = compile_and_execute(shader, {before}, outcome.control_steps, bench.subject, bench.host, options);
     while (!run.failure && lanes.size() < listed_lanes) {
-      const auto word = compare_memory(shader.regions, program.inputs[i], outcome, run.memories[0]).wrong;
+      const auto word = compare_result(program, truth, i, run.memories[0]).wrong;
       if (!word) break;
       store(run.memories[0][word->region], word->offset, word->expected);
       const Region& region = shader.regions[word->region];

@@ -68,6 +68,7 @@ class ProgramJudge {
     Judgement& executed =
         add(source, "execution", check_execution(program_, truth, bench_.subject, bench_.host, options),
             program_.inputs.size());
+    if (is_within_tolerance(executed.verdict)) executed.row = tolerant_row(source);
     if (executed.verdict.agrees() || executed.verdict.is_mismatch()) {
       executed.program = program_hash(program_.shader);
       executed.opcodes = distinct_opcodes(program_.shader.code);

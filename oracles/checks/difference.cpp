@@ -1,7 +1,10 @@
 #include "oracles/checks/difference.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstdlib>
+
+#include "oracles/interpreter/lenient_run.hpp"
 
 namespace lockstep {
 namespace {
@@ -20,26 +23,94 @@ bool satisfies(const Expectation& expectation, std::uint32_t expected, std::uint
   return expectation.ulps != 0 && std::abs(float_rank(expected) - float_rank(actual)) <= expectation.ulps;
 }
 
-void note_wrong(Comparison& comparison, const WordDifference& difference) {
-  if (comparison.wrong_words++ == 0) comparison.wrong = difference;
-}
+// Sorts the words that differ in one input set.
+class Comparer {
+ public:
+  Comparer(const std::vector<Region>& regions, const interp::Outcome& truth, const Memory& actual,
+           const interp::LenientRun* lenient)
+      : regions_(regions), truth_(truth), actual_(actual), lenient_(lenient) {}
 
-// Returns which words of the region are expected; empty if none is.
-std::vector<bool> compare_expected(const InputSet& input, std::size_t region, const Bytes& actual, Comparison& result) {
-  std::vector<bool> covered;
-  for (const Expectation& expectation : input.expected) {
-    if (expectation.region != region) continue;
-    covered.resize(actual.size() / 4);
-    for (std::size_t i = 0; i < expectation.words.size(); ++i) {
-      const std::uint64_t offset = expectation.offset + 4 * i;
-      const auto word = load<std::uint32_t>(actual, offset);
-      covered[offset / 4] = true;
-      if (!satisfies(expectation, expectation.words[i], word)) {
-        note_wrong(result, {region, offset, expectation.words[i], word});
+  Comparison run(const InputSet& input) && {
+    for (std::size_t region = 0; region < actual_.size(); ++region) {
+      if (regions_[region].scratch) continue;
+      const std::vector<bool> covered = compare_expected(input, region);
+      if (truth_.memory[region] != actual_[region]) compare_rest(region, covered);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] WordDifference word_at(std::size_t region, std::uint64_t offset) const {
+    return {region, offset, load<std::uint32_t>(truth_.memory[region], offset),
+            load<std::uint32_t>(actual_[region], offset)};
+  }
+  [[nodiscard]] std::uint32_t open_changes(const WordDifference& word) const {
+    return (word.expected ^ word.actual) & truth_.open[word.region][word.offset / 4];
+  }
+
+  // Returns which words of the region are expected; empty if none is.
+  std::vector<bool> compare_expected(const InputSet& input, std::size_t region) {
+    std::vector<bool> covered;
+    for (const Expectation& expectation : input.expected) {
+      if (expectation.region != region) continue;
+      covered.resize(actual_[region].size() / 4);
+      for (std::size_t i = 0; i < expectation.words.size(); ++i) {
+        const WordDifference word = word_at(region, expectation.offset + 4 * i);
+        covered[word.offset / 4] = true;
+        if (satisfies(expectation, expectation.words[i], word.actual)) continue;
+        // Deviations start from the interpreter's value, so they cannot excuse a word that it does not give.
+        const bool excusable = satisfies(expectation, expectation.words[i], word.expected) && open_changes(word) == 0;
+        if (!excusable || !excuse(word)) note_wrong({region, word.offset, expectation.words[i], word.actual});
+      }
+    }
+    return covered;
+  }
+
+  void compare_rest(std::size_t region, const std::vector<bool>& covered) {
+    for (std::uint64_t offset = 0; offset < actual_[region].size(); offset += 4) {
+      const WordDifference word = word_at(region, offset);
+      if (word.expected == word.actual || (!covered.empty() && covered[offset / 4])) continue;
+      if (open_changes(word) != (word.expected ^ word.actual) && !excuse(word)) {
+        note_wrong(word);
+      } else if (open_changes(word) != 0 && !result_.open) {
+        result_.open = word;
       }
     }
   }
-  return covered;
+
+  bool excuse(const WordDifference& word) {
+    if (lenient_ == nullptr) return false;
+    // A truth from hardware has made choices of its own.
+    const interp::Standing standing =
+        std::max(lenient_->standing(word.region, word.offset, actual_[word.region]),
+                 lenient_->standing(word.region, word.offset, truth_.memory[word.region]));
+    if (standing == interp::Standing::Allowed) result_.deviates = true;
+    if (standing == interp::Standing::Unknown && result_.unexplained.empty()) {
+      result_.unexplained = fmt::format("{} + 0x{:x} differs, but is computed from results that may deviate",
+                                        regions_[word.region].name, word.offset);
+    }
+    return standing != interp::Standing::Wrong;
+  }
+
+  void note_wrong(const WordDifference& difference) {
+    if (result_.wrong_words++ == 0) result_.wrong = difference;
+  }
+
+  const std::vector<Region>& regions_;
+  const interp::Outcome& truth_;
+  const Memory& actual_;
+  const interp::LenientRun* lenient_;
+  Comparison result_;
+};
+
+interp::LenientRun run_leniently(const ProgramCase& program, const Truth& truth, std::size_t input) {
+  return {program.shader, initial_memory(program.shader, program.inputs[input]), truth.options, truth.deviations};
+}
+
+// The plain run finished, so this is the deviations' doing.
+std::string why_unfinished(const interp::Outcome& lenient) {
+  if (lenient.ending == interp::Ending::OutOfFuel) return "following its deviations needs more --fuel";
+  return "a deviation may change the course of the program, at " + lenient.reason.substr(0, lenient.reason.find(": "));
 }
 
 std::string hex_and_float(std::uint32_t bits) {
@@ -58,23 +129,27 @@ std::string describe_writer(const Launch& launch, const std::optional<interp::Wr
 
 Comparison compare_memory(const std::vector<Region>& regions, const InputSet& input, const interp::Outcome& truth,
                           const Memory& actual) {
-  Comparison result;
-  for (std::size_t region = 0; region < actual.size(); ++region) {
-    if (regions[region].scratch) continue;
-    const std::vector<bool> covered = compare_expected(input, region, actual[region], result);
-    if (truth.memory[region] == actual[region]) continue;
-    for (std::uint64_t offset = 0; offset < actual[region].size(); offset += 4) {
-      const WordDifference word{region, offset, load<std::uint32_t>(truth.memory[region], offset),
-                                load<std::uint32_t>(actual[region], offset)};
-      if (word.expected == word.actual || (!covered.empty() && covered[offset / 4])) continue;
-      if (((word.expected ^ word.actual) & ~truth.open[region][offset / 4]) != 0) {
-        note_wrong(result, word);
-      } else if (!result.open) {
-        result.open = word;
-      }
-    }
+  return Comparer(regions, truth, actual, nullptr).run(input);
+}
+
+Comparison compare_result(const ProgramCase& program, const Truth& truth, std::size_t input, const Memory& actual) {
+  const std::vector<Region>& regions = program.shader.regions;
+  Comparison exact = compare_memory(regions, program.inputs[input], truth.outcomes[input], actual);
+  if (!exact.wrong || truth.deviations.empty()) return exact;
+  const interp::LenientRun lenient = run_leniently(program, truth, input);
+  if (lenient.outcome.ending != interp::Ending::Finished) {
+    return {.unexplained = "memory differs, but " + why_unfinished(lenient.outcome)};
   }
-  return result;
+  return Comparer(regions, truth.outcomes[input], actual, &lenient).run(program.inputs[input]);
+}
+
+std::optional<std::string> steered_by_deviation(const ProgramCase& program, const Truth& truth) {
+  for (std::size_t input = 0; input < program.inputs.size() && !truth.deviations.empty(); ++input) {
+    if (truth.outcomes[input].ending != interp::Ending::Finished) continue;
+    const interp::LenientRun lenient = run_leniently(program, truth, input);
+    if (lenient.outcome.ending != interp::Ending::Finished) return why_unfinished(lenient.outcome);
+  }
+  return std::nullopt;
 }
 
 std::string describe(const ProgramCase& program, interp::Options options, std::size_t input,

@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "oracles/checks/difference.hpp"
+#include "recompiler/rdna/codec.hpp"
 
 namespace lockstep {
 namespace {
+
+constexpr const char* within_tolerance = "within tolerance";
 
 // Whether the run has a result that a wrong subject could get wrong.
 bool shows_something(const Shader& shader, const InputSet& input, const interp::Outcome& truth) {
@@ -39,14 +42,37 @@ std::optional<Verdict> guests_own_fault(const Verdict& failure, const Truth& tru
   return std::nullopt;
 }
 
+std::optional<rdna::Opcode> first_waived(const Words& code, const interp::Deviations& deviations) {
+  for (std::size_t index = 0; index < code.size();) {
+    const auto instruction = rdna::decode(code, index);
+    if (instruction && (deviations.of(instruction->opcode) & interp::Anything) != 0) return instruction->opcode;
+    index += instruction ? instruction->words : 1;
+  }
+  return std::nullopt;
+}
+
+// A waived opcode may fail in any way, and other deviations may send a module astray.
+std::optional<Verdict> deviations_fault(const Verdict& failure, const ProgramCase& program, const Truth& truth) {
+  if (!failure.is_mismatch()) return std::nullopt;
+  if (const auto opcode = first_waived(program.shader.code, truth.deviations)) {
+    return Verdict::inconclusive(
+        fmt::format("it fails ({}), but holds {}, which is waived", failure.signature, rdna::info(*opcode).mnemonic));
+  }
+  if (failure.signature != "hang" && failure.signature != "undefined-behaviour") return std::nullopt;
+  const auto reason = steered_by_deviation(program, truth);
+  if (!reason) return std::nullopt;
+  return Verdict::inconclusive(fmt::format("it fails ({}), but {}", failure.signature, *reason));
+}
+
 Verdict judge(const ProgramCase& program, const Truth& truth, const std::vector<std::size_t>& inputs,
               const std::vector<Memory>& results) {
   std::optional<Verdict> undecided;
   bool compared = false;
+  bool deviates = false;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const InputSet& input = program.inputs[inputs[i]];
     const interp::Outcome& outcome = truth.outcomes[inputs[i]];
-    const Comparison comparison = compare_memory(program.shader.regions, input, outcome, results[i]);
+    const Comparison comparison = compare_result(program, truth, inputs[i], results[i]);
     if (comparison.wrong) {
       return Verdict::mismatch("wrong-result", "the recompiled program leaves other bits than RDNA does\n" +
                                                    describe(program, truth.options, inputs[i], comparison));
@@ -55,13 +81,22 @@ Verdict judge(const ProgramCase& program, const Truth& truth, const std::vector<
       undecided = Verdict::inconclusive(fmt::format("{} + 0x{:x} differs, but hardware leaves it open",
                                                     program.shader.regions[word->region].name, word->offset));
     }
+    if (!comparison.unexplained.empty()) undecided = Verdict::inconclusive(comparison.unexplained);
+    deviates = deviates || comparison.deviates;
     compared = compared || shows_something(program.shader, input, outcome);
   }
   if (undecided) return *undecided;
+  if (deviates) return {Verdict::Kind::Agree, {}, within_tolerance};
   return compared ? Verdict::agree() : Verdict::inconclusive("the program stores nothing that could be compared");
 }
 
 }  // namespace
+
+bool is_within_tolerance(const Verdict& verdict) { return verdict.agrees() && verdict.explanation == within_tolerance; }
+
+std::string tolerant_row(const std::string& source) {
+  return fmt::format("{}, {}: execution", source, within_tolerance);
+}
 
 Verdict check_execution(const ProgramCase& program, const Truth& truth, Subject& subject, Host& host,
                         const ExecutionOptions& options) {
@@ -83,7 +118,10 @@ Verdict check_execution(const ProgramCase& program, const Truth& truth, Subject&
 
   const Execution execution =
       compile_and_execute(program.shader, std::move(memories), control_steps, subject, host, options);
-  if (execution.failure) return guests_own_fault(*execution.failure, truth).value_or(*execution.failure);
+  if (const auto& failure = execution.failure) {
+    if (auto excused = guests_own_fault(*failure, truth)) return std::move(*excused);
+    return deviations_fault(*failure, program, truth).value_or(*failure);
+  }
   Verdict verdict = judge(program, truth, inputs, execution.memories);
   if (verdict.agrees()) return undecided.value_or(verdict);
   return options.validate ? verdict : invalidity(execution.module).value_or(verdict);

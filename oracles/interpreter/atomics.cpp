@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "oracles/interpreter/leeway.hpp"
+
 namespace lockstep::interp {
 namespace {
 
@@ -61,6 +63,26 @@ Update kind_of(const Atomic& atomic, Operands x) {
   return may_tie(x.m) || may_tie(x.a) ? Update::Ordered : atomic.kind;
 }
 
+// The bits in which a subject's float atomic may differ. Which of two NaNs survives is only assumed.
+u64 deviating_bits(Leeway& leeway, unsigned kinds, const Atomic& atomic, AtomicOperands x) {
+  const soft::Env own = x.env;
+  if ((kinds & Unpinned) != 0 && own.is_nan(x.m) && own.is_nan(x.a) && !atomic.takes_second) kinds |= NanPayload;
+  const u64 due = atomic.update(x);
+  Allowed allowed(due, x.width);
+  allowed.add_float(own, due, kinds);
+  const bool rounds = atomic.lds_name == "add" && !own.is_zero(due) && own.magnitude(due) < own.infinity;
+  if ((kinds & LastBit) != 0 && rounds) {
+    for (const u64 neighbour : {due - 1, due + 1}) allowed.add_float(own, neighbour, kinds);
+  }
+  if ((kinds & Denormals) != 0) {
+    for (const bool keeps : {false, true}) {
+      x.env = own.with_denormals(keeps, keeps);
+      allowed.add_float(own, atomic.update(x), kinds);
+    }
+  }
+  return leeway.note(allowed);
+}
+
 template <class Read>
 Marked join_words(const Cell& cell, Read read) {
   Marked whole{0, cell.fit == Fit::Straddling ? all_ones : 0};
@@ -106,6 +128,9 @@ void perform_atomics(Dispatch& dispatch, const Wave& wave, const Step& step, std
     x.a = request.a.value;
     x.b = request.b.value;
     Marked after{atomic->update(x), (before.open | request.a.open | request.b.open) != 0 ? all_ones : 0};
+    if (dispatch.leeway != nullptr && atomic->lds_type == 'f' && after.open == 0) {
+      after.open = deviating_bits(*dispatch.leeway, dispatch.leeway->kinds(step.opcode), *atomic, x);
+    }
     const bool exchanges = atomic->kind == Update::Store;
     if (exchanges && cell.fit == Fit::Inside) after.open = request.a.open;
     const WriteKind kind{.update = kind_of(*atomic, x), .wide = width == 64 && !exchanges};

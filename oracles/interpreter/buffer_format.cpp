@@ -76,17 +76,17 @@ u64 to_single(Channel channel, u64 stored) {
                                 : soft::from_integer(float_env(32), x);
 }
 
-u64 from_single(Channel channel, u64 x) {
+u64 from_single(Channel channel, u64 x, Rounding rounding) {
   const soft::Env single = float_env(32);
   if (channel.type == Float) {
     if (channel.bits == 32) return x;
     if (channel.bits < 16 && single.is_negative(x) && !single.is_nan(x)) return 0;
-    return soft::convert(single, float_env(channel.bits, Rounding::TowardZero), x) & low_mask(channel.bits);
+    return soft::convert(single, float_env(channel.bits, rounding), x) & low_mask(channel.bits);
   }
   if (single.is_nan(x)) return 0;
-  if (is_normalised(channel)) x = soft::multiply(single, x, soft::from_integer(single, top(channel)));
+  if (is_normalised(channel))
+    x = soft::multiply(single.with_rounding(rounding), x, soft::from_integer(single, top(channel)));
   if (single.is_infinite(x)) --x;  // the largest finite value clamps alike
-  const Rounding rounding = is_normalised(channel) ? Rounding::NearestEven : Rounding::TowardZero;
   return clamped(channel, soft::round_to_integer(soft::unpack(single, x), rounding));
 }
 
@@ -112,7 +112,42 @@ u64 decode_channel(Channel channel, u64 stored, unsigned width) {
 u64 encode_channel(Channel channel, u64 component, unsigned width) {
   if (channel.is_integer()) return clamped(channel, as_integer({width, channel.type}, component));
   if (channel.type == Float && channel.bits == width) return component;
-  return from_single(channel, to_single({width, Float}, component));
+  return from_single(channel, to_single({width, Float}, component),
+                     is_normalised(channel) ? Rounding::NearestEven : Rounding::TowardZero);
+}
+
+u64 leeway_in_decoding(Leeway& leeway, unsigned kinds, Channel channel, u64 stored, unsigned width) {
+  if (channel.is_integer() || (channel.type == Float && channel.bits == width)) return 0;
+  const soft::Env env = float_env(width);
+  const u64 due = decode_channel(channel, stored, width);
+  Allowed allowed(due, width);
+  allowed.add_float(env, due, kinds);
+  if (channel.type == Float && (kinds & Denormals) != 0 && float_env(channel.bits).exponent_field(stored) == 0) {
+    allowed.add_float(env, due & env.sign, kinds);
+  }
+  const bool rounds = is_normalised(channel) || channel.bits > width - 5;
+  if ((kinds & LastBit) != 0 && rounds && !env.is_zero(due) && env.magnitude(due) < env.infinity) {
+    for (const u64 neighbour : {due - 1, due + 1}) allowed.add_float(env, neighbour, kinds);
+  }
+  return leeway.note(allowed);
+}
+
+// How stores round is only assumed.
+u64 leeway_in_encoding(unsigned kinds, Channel channel, u64 component, unsigned width) {
+  if (channel.is_integer() || (channel.type == Float && channel.bits == width)) return 0;
+  const u64 single = to_single({width, Float}, component);
+  Allowed allowed(encode_channel(channel, component, width), channel.bits);
+  const auto add = [&](u64 value) {
+    channel.type == Float ? allowed.add_float(float_env(channel.bits), value, kinds) : allowed.add(value);
+  };
+  add(allowed.marked().value);
+  if ((kinds & (LastBit | Unpinned)) != 0) {
+    for (const Rounding rounding : {Rounding::Down, Rounding::Up}) add(from_single(channel, single, rounding));
+  }
+  if ((kinds & Denormals) != 0 && float_env(width).exponent_field(component) == 0) {
+    add(encode_channel(channel, component & float_env(width).sign, width));
+  }
+  return allowed.marked().open;
 }
 
 }  // namespace lockstep::interp

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "oracles/interpreter/bits.hpp"
+#include "oracles/interpreter/leeway.hpp"
 
 // The buffer formats, and the conversion of one channel between its bits in memory and a register.
 namespace lockstep::interp {
@@ -33,5 +33,9 @@ BufferFormat buffer_format(unsigned number);
 // `width` is that of the component in the register: 32, or 16 for d16.
 u64 decode_channel(Channel channel, u64 stored, unsigned width);
 u64 encode_channel(Channel channel, u64 component, unsigned width);
+
+// The bits in which a subject's conversions may differ from those, given its Deviation bits.
+u64 leeway_in_decoding(Leeway& leeway, unsigned kinds, Channel channel, u64 stored, unsigned width);
+u64 leeway_in_encoding(unsigned kinds, Channel channel, u64 component, unsigned width);
 
 }  // namespace lockstep::interp

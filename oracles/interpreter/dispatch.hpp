@@ -8,6 +8,8 @@
 
 namespace lockstep::interp {
 
+class Leeway;
+
 // What the waves of a run share.
 struct Dispatch {
   Dispatch(const Shader& program, const Memory& initial, const Options& settings);
@@ -29,6 +31,7 @@ struct Dispatch {
   Clock clock;
   std::vector<TrackedMemory> regions;
   TrackedMemory lds;
+  Leeway* leeway = nullptr;  // only in a LenientRun
 
   struct Progress {
     u64 group = 0;

@@ -22,6 +22,18 @@ u64 multiply_then_add(Lane& l) {
   return soft::add(env, Product(env, l.a, l.b), l.c);
 }
 
+u64 fused_mad(Lane& l) {
+  const Env env = l.in.with_denormals(false, false);
+  return soft::fma(env, env, l.a, l.b, l.c);
+}
+
+u64 fused_legacy_mad(Lane& l) {
+  const Env env = l.in.with_denormals(false, false);
+  return env.is_zero(env.input(l.a)) || env.is_zero(env.input(l.b)) ? soft::add(env, 0, l.c) : fused_mad(l);
+}
+
+u64 unfused_fma(Lane& l) { return soft::add(l.in, soft::multiply(l.in, l.a, l.b), l.c); }
+
 u64 multiply_for_lighting(Lane& l) {
   const Env& env = l.in;
   const u64 lowest = env.sign | env.largest();
@@ -31,6 +43,7 @@ u64 multiply_for_lighting(Lane& l) {
 }
 
 // Each operand obeys the denormal mode of its own precision.
+template <bool Fused>
 u64 mixed_fma(Lane& l) {
   const Env half(16, *l.mode);
   const Env single(32, *l.mode);
@@ -38,7 +51,9 @@ u64 mixed_fma(Lane& l) {
   const auto widen = [&](u64 x, unsigned i) {
     return bit(l.step->op_sel_hi, i) ? soft::convert(half, exact, x) : single.input(x);
   };
-  return soft::fma(exact, l.out, widen(l.a, 0), widen(l.b, 1), widen(l.c, 2));
+  if (Fused) return soft::fma(exact, l.out, widen(l.a, 0), widen(l.b, 1), widen(l.c, 2));
+  const u64 product = soft::multiply(exact, widen(l.a, 0), widen(l.b, 1));
+  return soft::convert(exact, l.out, soft::add(exact, product, widen(l.c, 2)));
 }
 
 u64 least(Lane& l) { return soft::minimum(l.in, soft::minimum(l.in, l.a, l.b), l.c); }
@@ -50,22 +65,29 @@ u64 median(Lane& l) {
   return soft::maximum(env, soft::minimum(env, l.a, l.b), soft::minimum(env, soft::maximum(env, l.a, l.b), l.c));
 }
 
-void add_arithmetic(SemanticsTable& table) {
+void add_multiply_adds(SemanticsTable& table) {
+  const auto add = [&](const char* mnemonics, Function function, Function otherwise, u32 traits = 0) {
+    table.add(mnemonics, {.function = function, .traits = traits | Rounds, .fused_otherwise = otherwise});
+  };
   const Function fused = [](Lane& l) { return soft::fma(l.in, l.in, l.a, l.b, l.c); };
-  table.add("v_add_f16 v_add_f32 v_add_f64 v_pk_add_f16", {[](Lane& l) { return soft::add(l.in, l.a, l.b); }});
-  table.add("v_sub_f16 v_sub_f32", {[](Lane& l) { return soft::add(l.in, l.a, l.b ^ l.in.sign); }});
-  table.add("v_subrev_f16 v_subrev_f32", {[](Lane& l) { return soft::add(l.in, l.a ^ l.in.sign, l.b); }});
-  table.add("v_mul_f16 v_mul_f32 v_mul_f64 v_pk_mul_f16", {[](Lane& l) { return soft::multiply(l.in, l.a, l.b); }});
-  table.add("v_fma_f16 v_fma_f32 v_fma_f64 v_pk_fma_f16 v_fmamk_f16 v_fmamk_f32 v_fmaak_f16 v_fmaak_f32", {fused});
-  table.add("v_fmac_f16 v_fmac_f32 v_pk_fmac_f16", {fused, Accumulates});
-  table.add("v_fma_mix_f32 v_fma_mixlo_f16", {mixed_fma, MixedPrecision});
-  table.add("v_fma_mixhi_f16", {mixed_fma, MixedPrecision | WritesHighHalf});
-  table.add("v_mad_f32 v_madmk_f32 v_madak_f32", {multiply_then_add<soft::multiply>});
-  table.add("v_mac_f32", {multiply_then_add<soft::multiply>, Accumulates});
-  table.add("v_mad_legacy_f32", {multiply_then_add<legacy_product>});
-  table.add("v_mac_legacy_f32", {multiply_then_add<legacy_product>, Accumulates});
-  table.add("v_mul_legacy_f32", {[](Lane& l) { return legacy_product(l.in, l.a, l.b); }});
-  table.add("v_mullit_f32", {multiply_for_lighting});
+  add("v_fma_f16 v_fma_f32 v_fma_f64 v_pk_fma_f16 v_fmamk_f16 v_fmamk_f32 v_fmaak_f16 v_fmaak_f32", fused, unfused_fma);
+  add("v_fmac_f16 v_fmac_f32 v_pk_fmac_f16", fused, unfused_fma, Accumulates);
+  add("v_fma_mix_f32 v_fma_mixlo_f16", mixed_fma<true>, mixed_fma<false>, MixedPrecision);
+  add("v_fma_mixhi_f16", mixed_fma<true>, mixed_fma<false>, MixedPrecision | WritesHighHalf);
+  add("v_mad_f32 v_madmk_f32 v_madak_f32", multiply_then_add<soft::multiply>, fused_mad);
+  add("v_mac_f32", multiply_then_add<soft::multiply>, fused_mad, Accumulates);
+  add("v_mad_legacy_f32", multiply_then_add<legacy_product>, fused_legacy_mad);
+  add("v_mac_legacy_f32", multiply_then_add<legacy_product>, fused_legacy_mad, Accumulates);
+}
+
+void add_arithmetic(SemanticsTable& table) {
+  table.add("v_add_f16 v_add_f32 v_add_f64 v_pk_add_f16", {[](Lane& l) { return soft::add(l.in, l.a, l.b); }, Rounds});
+  table.add("v_sub_f16 v_sub_f32", {[](Lane& l) { return soft::add(l.in, l.a, l.b ^ l.in.sign); }, Rounds});
+  table.add("v_subrev_f16 v_subrev_f32", {[](Lane& l) { return soft::add(l.in, l.a ^ l.in.sign, l.b); }, Rounds});
+  table.add("v_mul_f16 v_mul_f32 v_mul_f64 v_pk_mul_f16",
+            {[](Lane& l) { return soft::multiply(l.in, l.a, l.b); }, Rounds});
+  table.add("v_mul_legacy_f32", {[](Lane& l) { return legacy_product(l.in, l.a, l.b); }, Rounds});
+  table.add("v_mullit_f32", {multiply_for_lighting, Rounds});
   table.add("v_min_f16 v_min_f32 v_min_f64 v_pk_min_f16", {[](Lane& l) { return soft::minimum(l.in, l.a, l.b); }});
   table.add("v_max_f16 v_max_f32 v_max_f64 v_pk_max_f16", {[](Lane& l) { return soft::maximum(l.in, l.a, l.b); }});
   table.add("v_min3_f16 v_min3_f32", {least});
@@ -106,14 +128,14 @@ u64 nearest_with_denormals(Lane& l) {
 }
 
 void add_unary(SemanticsTable& table) {
-  const auto add = [&](const char* stem, Function function) {
-    table.add(fmt::format("v_{0}_f16 v_{0}_f32 v_{0}_f64", stem), {function});
+  const auto add = [&](const char* stem, Function function, u32 traits = 0) {
+    table.add(fmt::format("v_{0}_f16 v_{0}_f32 v_{0}_f64", stem), {function, traits});
   };
   add("floor", to_integral<Rounding::Down>);
   add("ceil", to_integral<Rounding::Up>);
   add("trunc", to_integral<Rounding::TowardZero>);
   add("rndne", to_integral<Rounding::NearestEven>);
-  add("fract", fraction);
+  add("fract", fraction, Rounds);
   add("frexp_mant", [](Lane& l) { return soft::ldexp(l.in, l.a, -binary_exponent(l)); });
   add("rcp", nearest<soft::reciprocal>);
   add("sqrt", nearest<soft::square_root>);
@@ -127,8 +149,9 @@ void add_unary(SemanticsTable& table) {
   table.add("v_rcp_iflag_f32", {nearest<soft::reciprocal>});
   table.add("v_frexp_exp_i16_f16 v_frexp_exp_i32_f32 v_frexp_exp_i32_f64",
             {[](Lane& l) { return static_cast<u64>(binary_exponent(l)); }});
-  table.add("v_ldexp_f32 v_ldexp_f64", {[](Lane& l) { return soft::ldexp(l.in, l.a, sign_extend(l.b, 32)); }});
+  table.add("v_ldexp_f32 v_ldexp_f64", {[](Lane& l) { return soft::ldexp(l.in, l.a, sign_extend(l.b, 32)); }, Rounds});
   table.add("v_ldexp_f16", {.function = [](Lane& l) { return soft::ldexp(l.in, l.a, sign_extend(l.b, 16)); },
+                            .traits = Rounds,
                             .used = {all_ones, 0xffff, 0}});
 }
 
@@ -176,8 +199,10 @@ u64 insert_byte(Lane& l) {
 
 void add_conversions(SemanticsTable& table) {
   const Function from_integer = [](Lane& l) { return soft::from_integer(l.out, static_cast<i64>(l.a)); };
-  table.add("v_cvt_f32_u32 v_cvt_f64_u32 v_cvt_f16_u16", {from_integer});
-  table.add("v_cvt_f32_i32 v_cvt_f64_i32 v_cvt_f16_i16", {from_integer, Signed});
+  table.add("v_cvt_f32_u32 v_cvt_f16_u16", {from_integer, Rounds});
+  table.add("v_cvt_f64_u32", {from_integer});
+  table.add("v_cvt_f32_i32 v_cvt_f16_i16", {from_integer, Signed | Rounds});
+  table.add("v_cvt_f64_i32", {from_integer, Signed});
   for (unsigned byte = 0; byte < 4; ++byte) {
     table.add("v_cvt_f32_ubyte" + std::to_string(byte),
               {.function = [](Lane& l) { return soft::round(l.out, {false, 0, field(l.a, l.variant, 8)}); },
@@ -187,8 +212,9 @@ void add_conversions(SemanticsTable& table) {
   table.add("v_cvt_off_f32_i4",
             {.function = [](Lane& l) { return soft::ldexp(l.out, soft::from_integer(l.out, sign_extend(l.a, 4)), -4); },
              .used = {15, 0, 0}});
-  table.add("v_cvt_f16_f32 v_cvt_f32_f16 v_cvt_f32_f64 v_cvt_f64_f32",
-            {[](Lane& l) { return soft::convert(l.in, l.out, l.a); }});
+  const Function convert = [](Lane& l) { return soft::convert(l.in, l.out, l.a); };
+  table.add("v_cvt_f16_f32 v_cvt_f32_f64", {convert, Rounds});
+  table.add("v_cvt_f32_f16 v_cvt_f64_f32", {convert});
   table.add("v_cvt_i32_f32 v_cvt_i32_f64 v_cvt_i16_f16", {truncate_to_signed});
   table.add("v_cvt_u32_f32 v_cvt_u32_f64 v_cvt_u16_f16", {truncate_to_unsigned});
   table.add("v_cvt_flr_i32_f32", {floor_to_signed<0>});
@@ -197,7 +223,7 @@ void add_conversions(SemanticsTable& table) {
   table.add("v_cvt_norm_u16_f16", {[](Lane& l) { return unsigned_norm(l, l.a); }});
   table.add("v_cvt_pknorm_i16_f32 v_cvt_pknorm_i16_f16", {pack<signed_norm>, 0, Spread::Halves});
   table.add("v_cvt_pknorm_u16_f32 v_cvt_pknorm_u16_f16", {pack<unsigned_norm>, 0, Spread::Halves});
-  table.add("v_cvt_pkrtz_f16_f32", {pack<truncated_half>, MakesTwoHalves, Spread::Halves});
+  table.add("v_cvt_pkrtz_f16_f32", {pack<truncated_half>, MakesTwoHalves | Rounds, Spread::Halves});
   table.add("v_pack_b32_f16", {pack<passed_on>, MakesTwoHalves, Spread::Halves});
   table.add("v_cvt_pk_u8_f32", {insert_byte, 0, Spread::Bitwise, 3, {all_ones, 3, all_ones}});
 }
@@ -258,10 +284,14 @@ u64 scale_for_division(Lane& l) {
   return scaled(env.exponent_field(denominator) == 0 || env.exponent_field(numerator) <= tiny_numerator, 1);
 }
 
-u64 fma_for_division(Lane& l) {
-  const int scale = !l.vcc ? 0 : l.in.exponent_field(l.c) > l.in.bias ? division_scale(l) : -division_scale(l);
-  return soft::fma(l.in.with_denormals(true, true), l.out, l.a, l.b, l.c, scale);
+int scale_back(const Lane& l) {
+  return !l.vcc ? 0 : l.in.exponent_field(l.c) > l.in.bias ? division_scale(l) : -division_scale(l);
 }
+
+u64 fma_for_division(Lane& l) {
+  return soft::fma(l.in.with_denormals(true, true), l.out, l.a, l.b, l.c, scale_back(l));
+}
+u64 unfused_for_division(Lane& l) { return soft::ldexp(l.out, unfused_fma(l), scale_back(l)); }
 
 // a is the quotient that was worked out for c / b.
 u64 fix_up_division(Lane& l) {
@@ -283,11 +313,13 @@ u64 fix_up_division(Lane& l) {
 
 void add_float_opcodes(SemanticsTable& table) {
   add_arithmetic(table);
+  add_multiply_adds(table);
   add_unary(table);
   add_conversions(table);
   add_cube_maps(table);
   table.add("v_div_scale_f32 v_div_scale_f64", {scale_for_division});
-  table.add("v_div_fmas_f32 v_div_fmas_f64", {fma_for_division, TakesVcc});
+  table.add("v_div_fmas_f32 v_div_fmas_f64",
+            {.function = fma_for_division, .traits = TakesVcc | Rounds, .fused_otherwise = unfused_for_division});
   table.add("v_div_fixup_f16 v_div_fixup_f32 v_div_fixup_f64", {fix_up_division});
 }
 

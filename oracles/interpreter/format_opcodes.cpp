@@ -41,8 +41,11 @@ using Element = std::array<Marked, 4>;  // its dwords; no channel lies in two
 // One instruction's view of its buffer.
 class TypedBuffer {
  public:
-  TypedBuffer(const Addresses& addresses, const Wave& wave, const Step& step)
-      : addresses_(addresses), packing_(packings[step.semantics->variant]) {
+  TypedBuffer(const Addresses& addresses, const Wave& wave, const Step& step, Leeway* leeway)
+      : addresses_(addresses),
+        leeway_(leeway),
+        kinds_(leeway != nullptr ? leeway->kinds(step.opcode) : 0),
+        packing_(packings[step.semantics->variant]) {
     const bool typed = step.info->format == rdna::Format::Mtbuf;
     const u64 last_word = descriptor_word(wave, step.memory.base, 3);
     const auto number = static_cast<unsigned>(typed ? step.memory.format : field(last_word, 12, 7));
@@ -74,17 +77,18 @@ class TypedBuffer {
     const Fit fit = checked_fit(lane);
     if (fit == Fit::Outside) return;
     Element element;
+    u64 open_sources = 0;
     for (unsigned index = 0; index < 4 && format_.bits[index] != 0; ++index) {
       const auto i = static_cast<unsigned>(std::ranges::find(selectors_, select_x + index) - selectors_.begin());
       if (i == selectors_.size()) continue;
       const Channel channel = format_.channel(index);
       const Marked x = field(wave.vgpr(data, packing_.word(i))[lane], packing_.shift(i), packing_.width);
       const unsigned first = format_.first_bit(index);
-      element[first / 32] =
-          with_field(element[first / 32], first % 32,
-                     {encode_channel(channel, x.value, packing_.width), x.open != 0 ? low_mask(channel.bits) : 0});
+      element[first / 32] = with_field(element[first / 32], first % 32, encoded(channel, x));
+      open_sources |= x.open;
     }
     for (unsigned at = 0; at < format_.bytes(); at += 4) {
+      if (kinds_ != 0 && open_sources == 0) leeway_->note_patterns(element[at / 4], piece_bytes() == 4 ? 32 : 16);
       if (fit == Fit::Straddling) element[at / 4].open = all_ones;
       addresses_.store_unchecked(lane, at, piece_bytes(), element[at / 4]);
     }
@@ -109,10 +113,20 @@ class TypedBuffer {
     if (channel.bits == 0) return {index == 3 ? one : 0};
     const unsigned first = format_.first_bit(index);
     const Marked stored = field(element[first / 32], first % 32, channel.bits);
-    return {decode_channel(channel, stored.value, packing_.width), stored.open != 0 ? all_ones : 0};
+    const u64 value = decode_channel(channel, stored.value, packing_.width);
+    if (stored.open != 0) return {value, all_ones};
+    return {value, kinds_ != 0 ? leeway_in_decoding(*leeway_, kinds_, channel, stored.value, packing_.width) : 0};
+  }
+
+  [[nodiscard]] Marked encoded(Channel channel, Marked x) const {
+    const u64 value = encode_channel(channel, x.value, packing_.width);
+    if (x.open != 0) return {value, low_mask(channel.bits)};
+    return {value, kinds_ != 0 ? leeway_in_encoding(kinds_, channel, x.value, packing_.width) : 0};
   }
 
   const Addresses& addresses_;
+  Leeway* leeway_;
+  unsigned kinds_;  // of deviation
   const Packing& packing_;
   BufferFormat format_;
   std::array<unsigned, 4> selectors_{};  // select_zero past the instruction's components
@@ -122,7 +136,7 @@ void load_elements(Dispatch& dispatch, Wave& wave, const Step& step) {
   const Addresses addresses(dispatch, wave, step);
   if (addresses.lanes() == 0) return;
   dispatch.progress.work += work_per_element * wave.size;
-  const TypedBuffer buffer(addresses, wave, step);
+  const TypedBuffer buffer(addresses, wave, step, dispatch.leeway);
   for (const unsigned lane : SetBits{addresses.lanes()}) buffer.load(wave, step.dst, lane);
 }
 
@@ -131,7 +145,7 @@ void store_elements(Dispatch& dispatch, Wave& wave, const Step& step) {
   if (addresses.lanes() == 0) return;
   dispatch.progress.work += work_per_element * wave.size;
   ++dispatch.clock.instruction;
-  const TypedBuffer buffer(addresses, wave, step);
+  const TypedBuffer buffer(addresses, wave, step, dispatch.leeway);
   for (const unsigned lane : SetBits{addresses.lanes()}) buffer.store(wave, step.memory.data, lane);
 }
 

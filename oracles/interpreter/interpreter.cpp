@@ -48,7 +48,7 @@ class Code {
 
 class Scheduler {
  public:
-  explicit Scheduler(Dispatch& dispatch, Observer* observer = nullptr)
+  Scheduler(Dispatch& dispatch, Observer* observer)
       : dispatch_(dispatch),
         observer_(observer),
         launch_(dispatch.shader.launch),
@@ -137,11 +137,9 @@ class Scheduler {
   const Step* step_ = nullptr;  // the last one begun
 };
 
-}  // namespace
-
-Outcome run(const Shader& shader, Memory memory, const Options& options) {
+Outcome run_observed(const Shader& shader, Memory memory, const Options& options, Observer* observer) {
   Dispatch dispatch(shader, memory, options);
-  Stop stop = Scheduler(dispatch).run();
+  Stop stop = Scheduler(dispatch, observer).run();
 
   const Dispatch::Progress& progress = dispatch.progress;
   Outcome outcome{.ending = stop.ending,
@@ -159,9 +157,14 @@ Outcome run(const Shader& shader, Memory memory, const Options& options) {
   return outcome;
 }
 
-void observe(const Shader& shader, const Memory& memory, const Options& options, Observer& observer) {
-  Dispatch dispatch(shader, memory, options);
-  Scheduler(dispatch, &observer).run();
+}  // namespace
+
+Outcome run(const Shader& shader, Memory memory, const Options& options) {
+  return run_observed(shader, std::move(memory), options, nullptr);
+}
+
+Outcome observe(const Shader& shader, Memory memory, const Options& options, Observer& observer) {
+  return run_observed(shader, std::move(memory), options, &observer);
 }
 
 Trace trace(const Shader& shader, const Memory& memory, const Options& options, const TraceOptions& wanted) {

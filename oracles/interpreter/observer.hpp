@@ -16,6 +16,6 @@ class Observer {
 };
 
 // Runs the shader as run() does.
-void observe(const Shader& shader, const Memory& memory, const Options& options, Observer& observer);
+Outcome observe(const Shader& shader, Memory memory, const Options& options, Observer& observer);
 
 }  // namespace lockstep::interp

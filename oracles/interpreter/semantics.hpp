@@ -53,6 +53,7 @@ enum Trait : u32 {
   MakesTwoHalves = 1 << 11,  // omod and clamp act on each f16 of the result
   AlwaysScales = 1 << 12,    // omod acts in every denormal mode
   ClearsHighHalf = 1 << 13,
+  Rounds = 1 << 14,  // the float result is not always exact
 };
 
 // Which bits of the result an open bit of an operand reaches.
@@ -74,6 +75,7 @@ struct Semantics {
   std::array<u64, 3> used{all_ones, all_ones, all_ones};  // the operand bits that matter
   unsigned variant = 0;                                   // tells apart opcodes that share a function or handler
   Handler handler = nullptr;
+  Function fused_otherwise = nullptr;  // a multiply-add that rounds twice for one that rounds once, and the reverse
 
   [[nodiscard]] bool has(u32 trait) const { return (traits & trait) != 0; }
 };

@@ -190,6 +190,7 @@ Env Env::with_rounding(Rounding direction) const {
 }
 
 Env Env::with_denormals(bool inputs, bool results) const {
+  if (fixed_denormals) return *this;
   Env changed = *this;
   changed.keep_inputs = inputs;
   changed.keep_results = results;

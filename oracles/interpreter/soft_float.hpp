@@ -18,7 +18,8 @@ struct Env {
   bool keep_inputs = true;  // denormal ones
   bool keep_results = true;
   bool ieee = false;
-  bool saturate = false;  // FP16_OVFL
+  bool saturate = false;         // FP16_OVFL
+  bool fixed_denormals = false;  // with_denormals() does nothing, to model a subject that lacks an opcode's own rule
 
   Env() = default;
   Env(unsigned width, const FloatMode& mode);

@@ -4,7 +4,8 @@
 
 #include "oracles/interpreter/dispatch.hpp"
 #include "oracles/interpreter/dpp.hpp"
-#include "oracles/interpreter/semantics.hpp"
+#include "oracles/interpreter/lenient_alu.hpp"
+#include "oracles/interpreter/result_modifiers.hpp"
 
 namespace lockstep::interp {
 namespace {
@@ -48,30 +49,16 @@ Part sdwa_part(u8 select) {
   return {};
 }
 
-bool is_float(OperandType type) {
-  using enum OperandType;
-  return type == F16 || type == F32 || type == F64 || type == PackedF16;
-}
-
 OperandType half_of(OperandType packed) {
   if (packed == OperandType::PackedF16) return OperandType::F16;
   return packed == OperandType::PackedB16 ? OperandType::B16 : packed;
 }
 
-u64 clamp_float(const soft::Env& env, u64 x, bool dx10_clamp) {
-  if (env.is_nan(x)) return dx10_clamp ? 0 : x;
-  return env.is_negative(x) ? 0 : std::min(x, env.one());
-}
-
-u64 clamp_integer(u64 exact, unsigned width, bool is_signed) {
-  const auto highest = static_cast<i64>(low_mask(is_signed ? width - 1 : width));
-  return static_cast<u64>(std::clamp<i64>(static_cast<i64>(exact), is_signed ? -highest - 1 : 0, highest));
-}
-
 class VectorAlu {
  public:
-  VectorAlu(Wave& wave, const Step& step)
+  VectorAlu(Wave& wave, const Step& step, Leeway* leeway)
       : wave_(wave),
+        leeway_(leeway),
         step_(step),
         semantics_(*step.semantics),
         active_(wave.active_lanes()),
@@ -248,28 +235,45 @@ class VectorAlu {
     }
     flags_.value = flags;
     if (step_.omod != 0 || step_.clamp) apply_result_modifiers(lane.out, result);
+    if (leeway_ != nullptr) mark_leniently({&a, &b, &c}, vcc, result);
   }
 
-  [[nodiscard]] u64 modified_float(const soft::Env& env, u64 x) const {
-    if (step_.omod != 0 && !env.ieee && (!env.keep_results || semantics_.has(AlwaysScales))) {
-      x = env.is_zero(x)
-              ? 0
-              : soft::ldexp(env.with_denormals(env.keep_inputs, false), x, step_.omod == 3 ? -1 : step_.omod);
+  // Replaces the marks of evaluate().
+  [[gnu::noinline]] void mark_leniently(const std::array<const Column*, 3>& operands, Marked vcc, Column& result) {
+    std::array<OperandType, 3> types{};
+    for (unsigned i = 0; i < types.size(); ++i) types[i] = packed_ ? half_of(source_type(i)) : source_type(i);
+    Lane lane = first_lane();
+    LenientAlu lenient(*leeway_, wave_, lane, types, result_type_);
+    if (!result.marked && !lenient.deviates()) return;
+    result.mark(lanes_);
+    flags_.open = 0;
+    for (const unsigned i : SetBits{writing_ & ~vcc.open}) {
+      const std::array x{(*operands[0])[i], (*operands[1])[i], (*operands[2])[i]};
+      lane.a = x[0].value;
+      lane.b = x[1].value;
+      lane.c = x[2].value;
+      lane.vcc = bit(vcc.value, i);
+      lane.index = i;
+      const OpenResult open =
+          lenient.open_bits(lane, {x[0].open, x[1].open, x[2].open}, result.value[i], bit(flags_.value, i));
+      result.open[i] = open.bits;
+      flags_.open |= u64{open.flag} << i;
     }
-    return step_.clamp ? clamp_float(env, x, wave_.mode.dx10_clamp) : x;
+    leeway_->note_patterns(flags_, wave_.size);
+    work_ += lenient.evaluations();
   }
 
-  // Integers and masks ignore omod, and clamp too unless the opcode saturates.
   void apply_result_modifiers(const soft::Env& env, Column& result) const {
     const soft::Env half(16, wave_.mode);
     for (const unsigned lane : SetBits{writing_}) {
       u64& x = result.value[lane];
       if (semantics_.has(MakesTwoHalves)) {
-        x = modified_float(half, field(x, 0, 16)) | modified_float(half, field(x, 16, 16)) << 16;
+        x = modified_float(step_, wave_.mode, half, field(x, 0, 16)) |
+            modified_float(step_, wave_.mode, half, field(x, 16, 16)) << 16;
       } else if (is_float(result_type_)) {
-        x = modified_float(env, x);
-      } else if (step_.clamp && semantics_.has(Saturates)) {
-        x = clamp_integer(x, width_, semantics_.has(Signed));
+        x = modified_float(step_, wave_.mode, env, x);
+      } else {
+        x = modified_integer(step_, width_, x);
       }
     }
   }
@@ -304,6 +308,9 @@ class VectorAlu {
     const auto changed = static_cast<u32>(unused == preserves ? low_mask(part.count) << part.first : all_ones);
     for (const unsigned lane : SetBits{writing_}) {
       destination.set(lane, {place(result.value[lane]), place(result[lane].open)}, changed);
+      if (leeway_ != nullptr && (count < width_ || unused == sign_extends)) {
+        leeway_->note_moved(field(result[lane], 0, width_), width_, destination[lane], place);
+      }
     }
   }
 
@@ -318,6 +325,7 @@ class VectorAlu {
   }
 
   Wave& wave_;
+  Leeway* leeway_;
   const Step& step_;
   const Semantics& semantics_;
   u64 active_;
@@ -333,7 +341,7 @@ class VectorAlu {
 }  // namespace
 
 void run_vector_alu(Dispatch& dispatch, Wave& wave, const Step& step) {
-  dispatch.progress.work += VectorAlu(wave, step).run();
+  dispatch.progress.work += VectorAlu(wave, step, dispatch.leeway).run();
 }
 
 }  // namespace lockstep::interp
