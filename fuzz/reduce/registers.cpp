@@ -13,29 +13,8 @@ namespace operand = rdna::operand;
 // How far instructions are taken to reach whose fields do not name all their registers.
 constexpr Operand indexed_reach = 64;
 
-bool is_register(Operand operand) {
-  return is_vector(operand) || (operand < operand::zero && operand != operand::null);
-}
-
 bool is_indexed(const rdna::OpcodeInfo& row) {
   return row.format == Mimg || row.mnemonic.find("rel") != std::string_view::npos;
-}
-
-unsigned address_registers(const rdna::Instruction& in) {
-  const bool has_base = in.memory.base != operand::null;
-  switch (in.encoding) {
-    case Smem: return 0;
-    case Mubuf:
-    case Mtbuf: return (in.memory.offen ? 1 : 0) + (in.memory.idxen ? 1 : 0);
-    case Flat: return 2;
-    case Global: return has_base ? 1 : 2;
-    default: return 1;
-  }
-}
-
-unsigned base_registers(const rdna::OpcodeInfo& row) {
-  if (row.mnemonic.find("buffer") != std::string_view::npos) return 4;
-  return row.format == Scratch ? 1 : 2;
 }
 
 void add_implied(const rdna::Instruction& in, unsigned wave_size, RegisterUse& use) {
@@ -57,32 +36,6 @@ void add_implied(const rdna::Instruction& in, unsigned wave_size, RegisterUse& u
 
 }  // namespace
 
-void for_each_register_field(rdna::Instruction& instruction, unsigned wave_size,
-                             const std::function<void(Operand& first, unsigned count, bool written)>& visit) {
-  const rdna::OpcodeInfo& row = rdna::info(instruction.opcode);
-  const auto field = [&](Operand& first, unsigned count, bool written = false) {
-    if (count != 0 && is_register(first)) visit(first, count, written);
-  };
-  const auto size = [&](rdna::OperandType type) {
-    return type == rdna::OperandType::None ? 0 : rdna::register_count(type, wave_size);
-  };
-  if (row.format == Mimg || row.format == Exp) return;
-  field(instruction.dst, size(row.result), true);
-  if (size(row.result) == 0 && (row.effects & rdna::ReadsDst) != 0) field(instruction.dst, 1);
-  if ((row.effects & rdna::WritesMask) != 0) field(instruction.sdst, wave_size / 32, true);
-  if (row.format != Smem && row.format < Ds) {
-    const bool swaps = instruction.opcode == rdna::Opcode::v_swap_b32;
-    for (unsigned i = 0; i < 3; ++i) field(instruction.src[i], size(row.sources[i]), swaps);
-    return;
-  }
-  rdna::MemoryFields& memory = instruction.memory;
-  field(memory.address, address_registers(instruction));
-  field(memory.data, size(row.sources[0]));
-  field(memory.data1, size(row.sources[1]));
-  field(memory.base, base_registers(row));
-  field(memory.soffset, 1);
-}
-
 RegisterUse register_use(const Listing& listing, unsigned wave_size) {
   RegisterUse use;
   for (const Line& line : listing) {
@@ -91,7 +44,8 @@ RegisterUse register_use(const Listing& listing, unsigned wave_size) {
     add_implied(instruction, wave_size, use);
     for_each_register_field(instruction, wave_size, [&](Operand& first, unsigned count, bool written) {
       for (unsigned i = first; i < first + count && i <= operand::vgpr(255); ++i) {
-        if (is_register(static_cast<Operand>(i))) (written ? use.written : use.touched).insert(static_cast<Operand>(i));
+        if (rdna::is_register(static_cast<Operand>(i)))
+          (written ? use.written : use.touched).insert(static_cast<Operand>(i));
       }
     });
   }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <set>
 
 #include "fuzz/reduce/listing.hpp"
+#include "recompiler/rdna/register_fields.hpp"
 
 // Which registers code touches. An error here costs only a candidate, since each is run before it is believed.
 namespace lockstep::fuzz::shrink {
@@ -15,10 +15,6 @@ constexpr bool is_vector(Operand operand) { return operand >= rdna::operand::fir
 constexpr bool is_exec(Operand operand) {
   return operand == rdna::operand::exec_lo || operand == rdna::operand::exec_hi;
 }
-
-// Visits each field that names `count` registers in a row.
-void for_each_register_field(rdna::Instruction& instruction, unsigned wave_size,
-                             const std::function<void(Operand& first, unsigned count, bool written)>& visit);
 
 struct RegisterUse {
   Registers touched;  // a write may leave lanes or bits as they were, so what is written is here too

@@ -11,10 +11,7 @@
 namespace lockstep {
 namespace {
 
-constexpr std::uint64_t code_base = 0x10'0000'0000;
-constexpr std::uint64_t data_base = 0x20'0000'0000;
 constexpr std::uint64_t page = 4096;
-constexpr std::uint64_t output_bytes_per_lane = 64;
 constexpr std::uint32_t output_fill = 0xeeeeeeee;
 
 // Words, so that a probe can be made without an assembler. They are the same for both wave sizes.
@@ -77,7 +74,8 @@ Result<Words> parse_line(std::string_view line) {
 }
 
 // Arguments, input and output follow each other page by page, as in the hardware oracle.
-Result<ProgramCase> launch_probe(const rdna::Kernel& kernel, std::uint32_t threads, const Bytes& input) {
+Result<ProgramCase> launch_probe(const rdna::Kernel& kernel, std::uint32_t threads, const Bytes& input,
+                                 std::uint64_t data_base) {
   if (threads == 0 || threads > limits::workgroup_threads) {
     return bad_input("{} threads; there must be 1 to {}", threads, limits::workgroup_threads);
   }
@@ -85,7 +83,7 @@ Result<ProgramCase> launch_probe(const rdna::Kernel& kernel, std::uint32_t threa
     return bad_input("the input has {} bytes, but {} threads need {}", input.size(), threads, threads * sizeof(Row));
   }
   const Region in{"input", data_base + page, round_up(input.size(), page)};
-  const Region out{"output", in.address + in.size, threads * output_bytes_per_lane};
+  const Region out{"output", in.address + in.size, threads * probe_output_bytes};
   KernelLaunch launch;
   launch.threads = {threads, 1, 1};
   launch.buffers.resize(2);
@@ -124,36 +122,55 @@ Result<ProgramCase> probe_from_body(const Words& body, std::span<const Row> rows
   if (rows.empty() || rows.size() > limits::workgroup_threads) {
     return bad_input("{} rows; a probe takes 1 to {}", rows.size(), limits::workgroup_threads);
   }
-  rdna::Kernel kernel;
-  kernel.name = "probe";
-  kernel.code_address = code_base;
-  kernel.code = prologue();
-  kernel.code.insert(kernel.code.end(), body.begin(), body.end());
-  kernel.code.insert(kernel.code.end(), std::begin(epilogue), std::end(epilogue));
-  kernel.user_data = {rdna::UserData::Arguments};
-  kernel.launch.user_sgprs.resize(2);
-  kernel.launch.group_id[0] = true;
-  kernel.launch.wave_size = settings.wave_size;
-  kernel.launch.mode = settings.mode;
-  // Hardware allocates whole words. A size past the limit is left for validation to name.
-  kernel.launch.lds_bytes = std::max(settings.lds_bytes, static_cast<std::uint32_t>(round_up(settings.lds_bytes, 4)));
-
   const auto threads = static_cast<std::uint32_t>(round_up(rows.size(), settings.wave_size));
   Bytes input(threads * sizeof(Row));
   std::memcpy(input.data(), rows.data(), rows.size_bytes());
   input.insert(input.end(), settings.extra.begin(), settings.extra.end());
-  return launch_probe(kernel, threads, input);
+  // Hardware allocates whole words. A size past the limit is left for validation to name.
+  const auto lds_bytes = std::max(settings.lds_bytes, static_cast<std::uint32_t>(round_up(settings.lds_bytes, 4)));
+  const Launch launch{.wave_size = settings.wave_size,
+                      .threads = {threads, 1, 1},
+                      .user_sgprs = Words(2),
+                      .group_id = {true, false, false},
+                      .lds_bytes = lds_bytes,
+                      .mode = settings.mode};
+  return probe_from_code(wrap_body(body), launch, input);
 }
 
 std::size_t probe_body_start() { return prologue().size(); }
 
+Words wrap_body(const Words& body) {
+  Words code = prologue();
+  code.insert(code.end(), body.begin(), body.end());
+  code.insert(code.end(), std::begin(epilogue), std::end(epilogue));
+  return code;
+}
+
+std::optional<Words> body_in_wrapper(const Words& code) {
+  const std::size_t wrapper_words = probe_body_start() + std::size(epilogue);
+  if (code.size() < wrapper_words) return std::nullopt;
+  const auto inside = std::span{code}.subspan(probe_body_start(), code.size() - wrapper_words);
+  Words body(inside.begin(), inside.end());
+  return wrap_body(body) == code ? std::optional{std::move(body)} : std::nullopt;
+}
+
+Result<ProgramCase> probe_from_code(const Words& code, const Launch& launch, const Bytes& input,
+                                    const ProbeAddresses& addresses) {
+  const rdna::Kernel kernel{.name = "probe",
+                            .code = code,
+                            .code_address = addresses.code,
+                            .launch = launch,
+                            .user_data = {rdna::UserData::Arguments}};
+  return launch_probe(kernel, launch.threads[0], input, addresses.data);
+}
+
 Result<ProgramCase> probe_from_code_object(std::span<const std::uint8_t> elf, std::uint32_t threads,
                                            const Bytes& input) {
-  LOCKSTEP_ASSIGN(const rdna::Kernel kernel, rdna::load_kernel(elf, "probe", code_base));
+  LOCKSTEP_ASSIGN(const rdna::Kernel kernel, rdna::load_kernel(elf, "probe", ProbeAddresses{}.code));
   if (std::ranges::find(kernel.user_data, rdna::UserData::Arguments) == kernel.user_data.end()) {
     return bad_input("kernel 'probe' takes no arguments; it must be probe(in, out)");
   }
-  return launch_probe(kernel, threads, input);
+  return launch_probe(kernel, threads, input, ProbeAddresses{}.data);
 }
 
 }  // namespace lockstep

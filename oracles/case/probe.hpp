@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,7 @@ namespace lockstep {
 
 inline constexpr std::size_t probe_input_region = 0;
 inline constexpr std::size_t probe_output_region = 1;
+inline constexpr std::uint64_t probe_output_bytes = 64;  // for each lane
 
 using Row = std::array<std::uint32_t, 4>;
 
@@ -35,6 +37,20 @@ Result<ProgramCase> probe_from_body(const Words& body, std::span<const Row> rows
 
 // The word of that probe's code at which the body starts.
 std::size_t probe_body_start();
+
+// A body with the wrapper's prologue and epilogue round it.
+Words wrap_body(const Words& body);
+// Nothing, if the code has another prologue or epilogue.
+std::optional<Words> body_in_wrapper(const Words& code);
+
+struct ProbeAddresses {
+  std::uint64_t code = 0x10'0000'0000;
+  std::uint64_t data = 0x20'0000'0000;  // a multiple of 4096
+};
+
+// Launches whole code, whose two user SGPRs are to hold the address of the arguments.
+Result<ProgramCase> probe_from_code(const Words& code, const Launch& launch, const Bytes& input,
+                                    const ProbeAddresses& addresses = {});
 
 // Launches kernel probe(in, out) of an AMDGPU code object, hand-written or compiled by clang.
 Result<ProgramCase> probe_from_code_object(std::span<const std::uint8_t> elf, std::uint32_t threads,

@@ -8,6 +8,7 @@
 #include "oracles/machine/haste.hpp"
 #include "oracles/machine/width.hpp"
 #include "oracles/subjects/outside_subject.hpp"
+#include "oracles/subjects/runner_subject.hpp"
 #include "recompiler/spirv/tools.hpp"
 
 namespace lockstep {
@@ -91,6 +92,17 @@ Execution execute(CompiledShader compiled, const spirv::Buffers& starts, std::ve
   return {std::nullopt, std::move(compiled.module), std::move(inputs)};
 }
 
+Execution execute_on_runner(const Shader& shader, const std::vector<Memory>& inputs, std::uint64_t control_steps,
+                            Runner& runner) {
+  Execution all;
+  for (const Memory& input : inputs) {
+    RunnerResult one = runner.execute(shader, input, control_steps);
+    if (one.failure) return {std::move(one.failure)};
+    all.memories.push_back(std::move(one.memory));
+  }
+  return all;
+}
+
 }  // namespace
 
 Verdict verdict_of_refusal(const Shader& shader, const Error& error) {
@@ -119,6 +131,8 @@ std::optional<Verdict> invalidity(const Words& module) {
 
 Execution compile_and_execute(const Shader& shader, std::vector<Memory> inputs, std::uint64_t control_steps,
                               Subject& subject, Host& host, const ExecutionOptions& options) {
+  if (auto* const runner = dynamic_cast<Runner*>(&subject))
+    return execute_on_runner(shader, inputs, control_steps, *runner);
   const Target target = options.target.value_or(host.target());
   auto* const outside = dynamic_cast<OutsideSubject*>(&subject);
   if (outside == nullptr) {

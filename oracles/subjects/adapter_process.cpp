@@ -17,24 +17,7 @@ using process::Ending;
 constexpr std::uint64_t most_frame_bytes = 5 * limits::spirv_words;
 // This much after a broken head is no mistake in a frame.
 constexpr std::uint64_t flood_bytes = 256 << 10;
-constexpr std::size_t quoted_bytes = 600;
 constexpr std::size_t name_bytes = 80;
-
-// Text from the subject must not steer a terminal, nor bury the report.
-std::string printable(std::string text) {
-  text.resize(std::min(text.size(), quoted_bytes));
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter != '\n' && (letter < ' ' || letter > '~'); }, '?');
-  return text;
-}
-
-std::string quoted_output(std::string errors) {
-  errors.erase(errors.find_last_not_of(" \r\n") + 1);
-  if (errors.empty()) return {};
-  constexpr std::string_view gap = " ... ";
-  if (errors.size() > quoted_bytes) errors.replace(quoted_bytes / 3, errors.size() - quoted_bytes + gap.size(), gap);
-  return "\nIt printed: " + printable(std::move(errors));
-}
 
 }  // namespace
 

@@ -29,7 +29,24 @@ class OutsideSubject : public Subject {
   Result<CompiledShader> compile(const Shader& shader, const Target& target) final;
 };
 
-enum class Misbehaviour : std::uint8_t { Crash, Hang, Flood, ShortFrame, BrokenFrame, BadManifest, HistoryCrash };
+enum class Misbehaviour : std::uint8_t {
+  Crash,
+  Hang,
+  Flood,
+  ShortFrame,
+  BrokenFrame,
+  BadManifest,
+  HistoryCrash,
+  RunnerHang,  // whether in compiling or in running, nobody can tell
+  ShortOutput,
+  LongOutput,
+  MissingOutput,
+};
+
+// Text from the subject must not steer a terminal, nor bury the report.
+std::string printable(std::string text);
+// A further line for an explanation; nothing if the subject printed nothing.
+std::string quoted_output(std::string errors);
 
 // `what` completes "the subject".
 Error misbehaved(Misbehaviour kind, std::string_view what);

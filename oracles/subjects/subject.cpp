@@ -4,6 +4,7 @@
 
 #include "oracles/reference/algorithms.hpp"
 #include "oracles/subjects/adapter_subject.hpp"
+#include "oracles/subjects/runner_subject.hpp"
 #include "recompiler/faults.hpp"
 
 namespace lockstep {
@@ -52,6 +53,10 @@ std::unique_ptr<Subject> builtin_subject(CompileOptions options, std::string nam
 
 Result<std::unique_ptr<Subject>> open_subject(std::string_view name, CompileOptions base, Work work) {
   if (name.starts_with(adapter_prefix)) return open_adapter(name.substr(adapter_prefix.size()));
+  if (name.starts_with(runner_prefix)) {
+    LOCKSTEP_ASSIGN(std::unique_ptr<Subject> runner, Runner::open(name.substr(runner_prefix.size())));
+    return runner;
+  }
   constexpr std::string_view fault_prefix = "fault:";
   base.bounds_work = work == Work::Bounded;
   if (name == "reference") {
@@ -59,7 +64,7 @@ Result<std::unique_ptr<Subject>> open_subject(std::string_view name, CompileOpti
   } else if (name.starts_with(fault_prefix)) {
     LOCKSTEP_ASSIGN(base.fault, find_fault(name.substr(fault_prefix.size())));
   } else if (name != "builtin") {
-    return bad_input("unknown subject '{}'; use builtin, reference, fault:ID or adapter:COMMAND", name);
+    return bad_input("unknown subject '{}'; use builtin, reference, fault:ID, runner:COMMAND or adapter:COMMAND", name);
   }
   return builtin_subject(std::move(base), std::string{name});
 }
