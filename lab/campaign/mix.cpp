@@ -10,6 +10,7 @@
 #include "lab/check/pair_batches.hpp"
 #include "lab/check/program_batches.hpp"
 #include "lab/check/request_batches.hpp"
+#include "oracles/checks/sound_ir.hpp"
 #include "oracles/machine/float_profile.hpp"
 
 namespace lockstep::lab {
@@ -27,6 +28,7 @@ constexpr std::uint64_t mutants_weight = 200;
 constexpr std::uint64_t requests_weight = 80;
 constexpr std::uint64_t own_requests_weight = 400;
 constexpr std::uint64_t cost_weight = 32;
+constexpr std::uint64_t ir_weight = 16;
 constexpr std::uint64_t own_files_weight = 2000;
 constexpr std::chrono::seconds own_files_limit{120};  // real shaders can be huge
 // A pair's default_cases take about a second, and all pairs together should take about a tenth of a round.
@@ -89,6 +91,8 @@ void add_checks_of_our_own(std::vector<Source>& sources, std::uint64_t seed) {
                      .batch = generated_cost_cases(seed, 0, endless),
                      .weight = cost_weight,
                      .cpu_limit = 30s});
+  sources.push_back(
+      {.name = std::string{sound_ir_check}, .batch = generated_ir_cases(seed, 0, endless), .weight = ir_weight});
   Batch short_programs = generated_out_of_memory_cases(seed, 0, endless);
   sources.push_back(
       {.name = std::string{out_of_memory_check}, .batch = std::move(short_programs), .weight = 1, .cpu_limit = 60s});

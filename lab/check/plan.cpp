@@ -13,6 +13,7 @@
 #include "lab/inputs.hpp"
 #include "lab/spirv_file.hpp"
 #include "oracles/case/any_case.hpp"
+#include "oracles/checks/sound_ir.hpp"
 #include "recompiler/spirv/tools.hpp"
 
 namespace lockstep::lab {
@@ -67,6 +68,10 @@ Result<Batch> compile_cost(const CheckOptions& options, std::uint64_t count) {
   return generated_cost_cases(options.seed, options.first, count);
 }
 
+Result<Batch> sound_ir(const CheckOptions& options, std::uint64_t count) {
+  return generated_ir_cases(options.seed, options.first, count);
+}
+
 // The first is what a count alone asks for.
 std::vector<NamedBatch> named_batches() {
   std::vector<NamedBatch> batches{
@@ -77,6 +82,7 @@ std::vector<NamedBatch> named_batches() {
       {"hosts", 10, false, hosts},
       {out_of_memory_check, 2, false, out_of_memory},
       {cost_check, 10, false, compile_cost},
+      {sound_ir_check, 20, false, sound_ir},
   };
   for (const fuzz::Pair& pair : fuzz::all_pairs()) {
     batches.push_back({pair.name, pair.default_cases, false, [&pair](const CheckOptions& options, std::uint64_t count) {
