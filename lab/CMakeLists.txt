@@ -1,6 +1,14 @@
 lockstep_part(lab EXCLUDE cli targets PUBLIC lockstep_fuzz PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)
 set_source_files_properties(provenance.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
+# An export says what each opcode's truth rests on, in the words of the manual's table.
+set(opcode_page ${PROJECT_SOURCE_DIR}/docs/opcodes.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${opcode_page})
+file(STRINGS ${opcode_page} evidence REGEX "^\\| [^|]+ \\| (hardware rows|MPFR|compiled kernels)[^|]* \\| ")
+list(JOIN evidence "\",\n\"" evidence)
+file(CONFIGURE OUTPUT opcode_evidence.inc CONTENT "\"${evidence}\",\n" @ONLY)
+set_source_files_properties(export/rules.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/(runner|adapter)_main.cpp$")
 add_executable(lockstep ${cli_sources})

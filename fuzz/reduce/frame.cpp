@@ -156,29 +156,6 @@ class FrameWriter {
   CodeWriter code_;
 };
 
-// The frame with one column of bits for each lane mask, in place of its words. Nothing, if the body also uses such a
-// register as a number: either way of loading it might then be what fails.
-std::optional<Frame> with_lane_masks(const Candidate& candidate) {
-  Frame frame = *candidate.frame;
-  const std::uint32_t wave_size = candidate.launch().wave_size;
-  const ScalarUses uses = scalar_uses(candidate.body, wave_size);
-  std::map<Operand, Words> masks;
-  for (const Column& column : frame.inputs) {
-    if (!is_exec(column.name) && !uses.as_mask.contains(column.name)) continue;
-    if (uses.as_number.contains(column.name)) return std::nullopt;
-    const unsigned half = column.name % (wave_size / 32);
-    Words& bits = masks[static_cast<Operand>(column.name - half)];
-    bits.resize(column.values.size(), is_exec(column.name) ? 1 : 0);
-    for (std::size_t thread = 0; thread < bits.size(); ++thread) {
-      if (thread % wave_size / 32 == half) bits[thread] = column.values[thread] >> thread % 32 & 1;
-    }
-  }
-  std::erase_if(frame.inputs,
-                [&](const Column& column) { return is_exec(column.name) || uses.as_mask.contains(column.name); });
-  for (auto& [name, bits] : masks) frame.inputs.push_back({.name = name, .values = std::move(bits), .lane_mask = true});
-  return frame;
-}
-
 // Two free places, clear of the code and of the case's regions.
 std::uint64_t place_tables(const Shader& shader) {
   for (std::uint64_t address = table_spacing;; address += 2 * table_spacing) {
@@ -249,6 +226,27 @@ void drop_open_outputs(Candidate& candidate, const interp::Options& options) {
 }
 
 }  // namespace
+
+std::optional<Frame> with_lane_masks(const Candidate& candidate) {
+  Frame frame = *candidate.frame;
+  const std::uint32_t wave_size = candidate.launch().wave_size;
+  const ScalarUses uses = scalar_uses(candidate.body, wave_size);
+  std::map<Operand, Words> masks;
+  for (const Column& column : frame.inputs) {
+    if (!is_exec(column.name) && !uses.as_mask.contains(column.name)) continue;
+    if (uses.as_number.contains(column.name)) return std::nullopt;
+    const unsigned half = column.name % (wave_size / 32);
+    Words& bits = masks[static_cast<Operand>(column.name - half)];
+    bits.resize(column.values.size(), is_exec(column.name) ? 1 : 0);
+    for (std::size_t thread = 0; thread < bits.size(); ++thread) {
+      if (thread % wave_size / 32 == half) bits[thread] = column.values[thread] >> thread % 32 & 1;
+    }
+  }
+  std::erase_if(frame.inputs,
+                [&](const Column& column) { return is_exec(column.name) || uses.as_mask.contains(column.name); });
+  for (auto& [name, bits] : masks) frame.inputs.push_back({.name = name, .values = std::move(bits), .lane_mask = true});
+  return frame;
+}
 
 std::optional<Built> build(const Candidate& candidate) {
   Built built{candidate.base};

@@ -51,6 +51,10 @@ struct Built {
   std::size_t body_start = 0;  // in words
 };
 
+// The frame with one column of bits for each lane mask, in place of its words. Nothing, if the body also uses such a
+// register as a number: either way of loading it might then be what fails.
+std::optional<Frame> with_lane_masks(const Candidate& candidate);
+
 // Nothing, if it is not a valid shader or leaves the frame no registers.
 std::optional<Built> build(const Candidate& candidate);
 

@@ -11,6 +11,7 @@ Command check_command(const std::string& program);
 Command fuzz_command(const std::string& program);
 Command reduce_command(const std::string& program);
 Command redgreen_command();
+Command export_command();
 Command controls_command(const std::string& program);
 Command rows_command();
 Command compile_command();

@@ -24,14 +24,6 @@ std::string within(std::size_t budget, const std::vector<std::string>& pieces) {
 
 std::string span_of(std::string_view text) { return text.empty() ? "" : compare::code_span(text); }
 
-// Only a run of backticks as long as the fence could end it.
-std::string fenced(std::string_view text) {
-  if (text.empty()) return {};
-  std::string fence = "```";
-  while (text.find(fence) != std::string_view::npos) fence += fence;
-  return fmt::format("\n{0}text\n{1}{2}{0}\n", fence, text, text.ends_with('\n') ? "" : "\n");
-}
-
 std::string markdown_of(const Table& table) {
   if (table.rows.empty()) return {};
   std::string head = "\n";

@@ -51,6 +51,14 @@ std::string escaped(std::string_view text) {
   return result;
 }
 
+// Only a run of backticks as long as the fence could end it.
+std::string fenced(std::string_view text) {
+  if (text.empty()) return {};
+  std::string fence = "```";
+  while (text.find(fence) != std::string_view::npos) fence += fence;
+  return fmt::format("\n{0}text\n{1}{2}{0}\n", fence, text, text.ends_with('\n') ? "" : "\n");
+}
+
 std::string grouped(std::uint64_t number) {
   std::string text = std::to_string(number);
   for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
