@@ -31,6 +31,13 @@ constexpr std::pair<std::string_view, std::string_view> spellings[] = {
     {"dwordx3", "dword"}, {"dwordx4", "dword"},  {"dwordx8", "dword"},   {"_xyzw", "_x"},        {"_xyz", "_x"},
     {"_xy", "_x"},        {"_b96", "_b32"},      {"_b128", "_b32"},      {"tbuffer_", "buffer_"}};
 
+// What control flow is built from. Which of these are left differs from one finding of a fault to the next.
+bool works_on_masks(std::string_view operation) {
+  constexpr std::string_view starts[] = {"v_cmp", "s_saveexec", "s_and_", "s_andn2_", "s_or_", "s_orn2_", "s_xor_"};
+  return std::ranges::any_of(starts, [&](std::string_view start) { return operation.starts_with(start); });
+}
+bool steers(std::string_view operation) { return works_on_masks(operation) || operation.starts_with("s_cmp_"); }
+
 struct Essence {
   Names operations;
   Names plain_operations;
@@ -52,6 +59,10 @@ struct Essence {
       modifiers.merge(modifiers_of(*line.instruction));
     }
   }
+
+  [[nodiscard]] bool has_masks() const {
+    return std::ranges::any_of(operations, works_on_masks) || std::ranges::any_of(plain_operations, works_on_masks);
+  }
 };
 
 // The words of the first line after the check's own preamble, without any that could be a number, an id or a path.
@@ -66,7 +77,7 @@ std::string diagnostic_of(const std::string& explanation) {
     const auto is_letter = [](unsigned char letter) { return std::isalpha(letter) != 0 || letter == '_'; };
     if (word.empty() || word == "invalid" || word.size() > longest_word || !std::ranges::all_of(word, is_letter))
       continue;
-    text += " " + word;
+    text += " " + (word.starts_with("OpAtomic") ? "OpAtomic" : word);
     ++count;
   }
   return text;
@@ -143,6 +154,10 @@ std::string signature_of(const Verdict& verdict, const Listing& body) {
   Essence essence;
   for (std::size_t at = 0; at < body.size(); ++at) essence.add(body[at], at);
   if (essence.flow.contains("loop")) essence.flow.erase("branch");
+  if (essence.flow.contains("loop") || essence.flow.contains("branch")) {
+    if (essence.has_masks()) essence.flow.insert("masks");
+    std::erase_if(essence.operations, steers);
+  }
   const bool extended = essence.modifiers.contains("sdwa") || essence.modifiers.contains("dpp");
   if (essence.operations.empty() && essence.flow.empty() && !extended) essence.operations = essence.plain_operations;
 
@@ -159,6 +174,7 @@ std::string signature_of(const Verdict& verdict, const Listing& body) {
 Named::Named(const Listing& code) : code_(code) {
   Essence essence;
   for (std::size_t at = 0; at < code.size(); ++at) essence.add(code[at], at);
+  if (essence.has_masks()) essence.flow.insert("masks");
   operations_ = std::move(essence.operations);
   operations_.merge(essence.plain_operations);
   modifiers_ = std::move(essence.modifiers);

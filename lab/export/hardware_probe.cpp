@@ -4,6 +4,7 @@
 
 #include "fuzz/reduce/registers.hpp"
 #include "oracles/checks/truth.hpp"
+#include "recompiler/rdna/register_fields.hpp"
 
 namespace lockstep::exporting {
 namespace {
@@ -67,12 +68,11 @@ bool keeps_to_wrapper(const Words& body, unsigned wave_size) {
   bool keeps = true;
   for (fuzz::shrink::Line& line : fuzz::shrink::list_code(body)) {
     if (!line.instruction) continue;
-    fuzz::shrink::for_each_register_field(
-        *line.instruction, wave_size, [&](rdna::Operand first, unsigned count, bool written) {
-          const auto overlaps = [&](unsigned low, unsigned end) { return first < end && first + count > low; };
-          if (written && (overlaps(4, 8) || overlaps(operand::vgpr(0), operand::vgpr(3)))) keeps = false;
-          if (overlaps(48, operand::sgpr_count) || overlaps(operand::vgpr(128), operand::vgpr(256))) keeps = false;
-        });
+    rdna::for_each_register_field(*line.instruction, wave_size, [&](rdna::Operand first, unsigned count, bool written) {
+      const auto overlaps = [&](unsigned low, unsigned end) { return first < end && first + count > low; };
+      if (written && (overlaps(4, 8) || overlaps(operand::vgpr(0), operand::vgpr(3)))) keeps = false;
+      if (overlaps(48, operand::sgpr_count) || overlaps(operand::vgpr(128), operand::vgpr(256))) keeps = false;
+    });
   }
   return keeps;
 }

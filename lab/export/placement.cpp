@@ -4,6 +4,7 @@
 
 #include "fuzz/programs/code_writer.hpp"
 #include "oracles/case/probe.hpp"
+#include "recompiler/rdna/register_fields.hpp"
 
 namespace lockstep::exporting {
 namespace {
@@ -31,7 +32,7 @@ void for_each_used_field(rdna::Instruction& instruction, unsigned wave_size,
                          const std::function<void(Operand& first, unsigned count)>& visit) {
   const bool ignores_address = std::ranges::any_of(std::array{"addtid", "ds_append", "ds_consume", "ds_nop"},
                                                    [&](const char* part) { return named_with(instruction, part); });
-  fuzz::shrink::for_each_register_field(instruction, wave_size, [&](Operand& first, unsigned count, bool) {
+  rdna::for_each_register_field(instruction, wave_size, [&](Operand& first, unsigned count, bool) {
     if (!ignores_address || &first != &instruction.memory.address) visit(first, count);
   });
 }
