@@ -1,5 +1,7 @@
 // image_bvh_intersect_ray: its operands, the descriptor and the layouts of the nodes.
 #include "oracles/interpreter/addressing.hpp"
+#include "oracles/interpreter/close_calls.hpp"
+#include "oracles/interpreter/leeway.hpp"
 #include "oracles/interpreter/ray_intersection.hpp"
 
 namespace lockstep::interp {
@@ -75,29 +77,39 @@ struct Fields {
   unsigned direction_width;
 };
 
-Answer intersect_boxes(const Descriptor& descriptor, const bvh::Ray& ray, Numbers& node, unsigned width) {
+Answer intersect_boxes(const Descriptor& descriptor, const bvh::Ray& ray, Numbers& node, unsigned width,
+                       bool unpinned) {
   std::array<bvh::Box, 4> boxes;
   for (unsigned i = 0; i < 4; ++i) {
     boxes[i] = {node.number(i), node.vector(4, 2 * i, width), node.vector(4, 2 * i + 1, width)};
   }
   const std::array<u64, 4> children = bvh::test_boxes(ray, boxes, descriptor.growth, descriptor.sorted);
-  return {{{children[0]}, {children[1]}, {children[2]}, {children[3]}}};
+  const u64 open = unpinned && bvh::is_close_call(ray, boxes, descriptor.growth, descriptor.sorted) ? all_ones : 0;
+  return {{{children[0], open}, {children[1], open}, {children[2], open}, {children[3], open}}};
 }
 
-Answer intersect_triangle(const Descriptor& descriptor, const bvh::Ray& ray, Numbers& node, unsigned type) {
+Answer intersect_triangle(const Descriptor& descriptor, const bvh::Ray& ray, Numbers& node, unsigned type,
+                          bool unpinned) {
   constexpr std::array<std::array<u8, 3>, 4> corners{{{0, 1, 2}, {1, 3, 2}, {2, 3, 4}, {2, 4, 0}}};
   const auto [a, b, c] = corners[type];
-  const bvh::TriangleResult found = bvh::test_triangle(ray, {node.vector(0, a), node.vector(0, b), node.vector(0, c)});
+  const std::array vertices{node.vector(0, a), node.vector(0, b), node.vector(0, c)};
+  const bvh::TriangleResult found = bvh::test_triangle(ray, vertices);
+  const bool close = unpinned && bvh::is_close_call(ray, vertices);
+  // Only the quotients of a hit's numbers mean anything, and their last bits are not fixed.
+  const u64 open = close || (unpinned && found.hit) ? all_ones : 0;
   const Marked id = node.word(15);
-  if (!descriptor.returns_weights) return {{{found.numerator}, {found.denominator}, id, {found.hit}}};
+  if (!descriptor.returns_weights)
+    return {{{found.numerator, open}, {found.denominator, open}, id, {found.hit, close}}};
   const auto weight = [&](unsigned first) {
     const Marked selector = field(id, type * 8 + first, 2);
-    return selector.open != 0 || selector.value == 3 ? Marked{0, all_ones} : Marked{found.weights[selector.value]};
+    return selector.open != 0 || selector.value == 3 ? Marked{0, all_ones}
+                                                     : Marked{found.weights[selector.value], unpinned ? all_ones : 0};
   };
-  return {{{found.numerator}, {found.denominator}, weight(0), weight(2)}};
+  return {{{found.numerator, open}, {found.denominator, open}, weight(0), weight(2)}};
 }
 
-Answer intersect(Dispatch& dispatch, const Fields& fields, const Descriptor& descriptor, Numbers& operands) {
+Answer intersect(Dispatch& dispatch, const Fields& fields, const Descriptor& descriptor, Numbers& operands,
+                 bool unpinned) {
   u64 pointer = known(operands.word(0), address_role);
   if (fields.pointer_words == 2) pointer |= known(operands.word(1), address_role) << 32;
   const auto type = static_cast<unsigned>(pointer % 8);
@@ -115,11 +127,11 @@ Answer intersect(Dispatch& dispatch, const Fields& fields, const Descriptor& des
   Answer result;
   if (type < half_box_node) {
     ray.direction = operands.vector(first + 4, 0, fields.direction_width);
-    result = intersect_triangle(descriptor, ray, node, type);
+    result = intersect_triangle(descriptor, ray, node, type, unpinned);
   } else {
     ray.extent = operands.number(first);
     ray.inverse = operands.vector(first + 4, 1, fields.direction_width);
-    result = intersect_boxes(descriptor, ray, node, type == half_box_node ? 16 : 32);
+    result = intersect_boxes(descriptor, ray, node, type == half_box_node ? 16 : 32, unpinned);
   }
   if (operands.any_open() || node.any_open()) {
     for (Marked& word : result) word.open = all_ones;
@@ -132,11 +144,12 @@ void intersect_rays(Dispatch& dispatch, Wave& wave, const Step& step) {
   const u64 lanes = wave.active_lanes();
   if (lanes == 0) return;
   const Descriptor descriptor = read_descriptor(wave, fields.descriptor());
+  const bool unpinned = dispatch.leeway != nullptr && (dispatch.leeway->kinds(step.opcode) & (Unpinned | LastBit)) != 0;
   for (const unsigned lane : SetBits{lanes}) {
     dispatch.progress.work += work_per_ray;
     Numbers operands;
     for (unsigned i = 0; i < fields.address_count(); ++i) operands.append(fields.address(wave, i)[lane]);
-    const Answer result = intersect(dispatch, fields, descriptor, operands);
+    const Answer result = intersect(dispatch, fields, descriptor, operands, unpinned);
     for (unsigned i = 0; i < result.size(); ++i) wave.writable_vgpr(fields.destination(), i).set(lane, result[i]);
   }
 }

@@ -79,18 +79,40 @@ Allowed Allowed::part(unsigned first, unsigned width, u64 kept) const {
   return result;
 }
 
-// Operands take a result whole, without its sign, or by halves.
 u64 Leeway::note(const Allowed& allowed) {
   const unsigned width = allowed.width_;
-  if (allowed.open_ == 0 || allowed.open_ == low_mask(width)) return allowed.open_;
+  if (allowed.open_ == 0) return 0;
+  if (allowed.open_ == low_mask(width) || allowed.detail_ == Allowed::Detail::Lost)
+    note_wholly_open(allowed.marked(), width);
+  keep_with_parts(allowed);
+  return allowed.open_;
+}
+
+// Operands take a result whole, without its sign, or by halves. What is wholly open looks like any uninitialised value.
+void Leeway::keep_with_parts(const Allowed& allowed) {
+  const unsigned width = allowed.width_;
+  if (allowed.open_ == 0 || allowed.open_ == low_mask(width)) return;
   keep(allowed);
-  if (bit(allowed.open_, width - 1)) keep(allowed.part(0, width, low_mask(width - 1)));
-  if (width > 16) {
-    for (const unsigned first : {0U, width / 2}) {
-      if (field(allowed.open_, first, width / 2) != 0) note(allowed.part(first, width / 2));
+  if (bit(allowed.open_, width - 1)) keep_with_parts(allowed.part(0, width, low_mask(width - 1)));
+  if (width == 16) return;
+  for (const unsigned first : {0U, width / 2}) keep_with_parts(allowed.part(first, width / 2));
+}
+
+void Leeway::note_wholly_open(Marked x, unsigned width) {
+  for (const unsigned size : {16U, 32U}) {
+    for (unsigned first = 0; first + size <= width && kept_bytes_ <= most_kept_bytes; first += size) {
+      const Marked part = field(x, first, size);
+      if (part.open == low_mask(size) && wholly_open_.insert(part.value | u64{1} << size).second) {
+        kept_bytes_ += 4 * sizeof(u64);
+      }
     }
   }
-  return allowed.open_;
+}
+
+// Whether it could be the upper half of a known result, with something else in place of the lower one.
+bool Leeway::may_be_lookalike(Marked x, unsigned width) const {
+  const Marked low = field(x, 0, width / 2);
+  return low.open == low_mask(width / 2) && wholly_open_.contains(low.value | u64{1} << width / 2);
 }
 
 void Leeway::note_patterns(Marked x, unsigned width) {
@@ -103,6 +125,12 @@ void Leeway::note_lost(Marked x, unsigned width) {
   Allowed allowed(x.value, width);
   allowed.lose_track(x.open);
   note(allowed);
+}
+
+void Leeway::note_joined(Marked word) {
+  Allowed allowed(word.value, 32);
+  allowed.lose_track(word.open);
+  keep(allowed);
 }
 
 void Leeway::note_moved(Marked result, unsigned width, Marked word, const std::function<u64(u64)>& move) {
@@ -131,7 +159,23 @@ const Allowed* Leeway::find(Marked x, unsigned width) const {
   return usable && kept_bytes_ <= most_kept_bytes ? &entry->second : nullptr;
 }
 
+// Its first bit. Beside a defined half, a narrow result looks like a wide one, and only the narrow entry covers both.
+std::optional<unsigned> Leeway::only_marked_half(Marked x, unsigned width) const {
+  const unsigned half = width / 2;
+  const unsigned first = field(x.open, 0, half) != 0 ? 0 : half;
+  if (width <= 16 || field(x.open, half - first, half) != 0 || field(x.open, first, half) == low_mask(half)) return {};
+  const Allowed* const whole = find(x, width);
+  return whole == nullptr || whole->spans_.empty() ? std::optional{first} : std::nullopt;
+}
+
 std::optional<Leeway::Values> Leeway::values_of(Marked x, unsigned width) const {
+  if (const auto first = only_marked_half(x, width)) {
+    const Marked half = field(x, *first, width / 2);
+    std::optional<Values> values = values_of(half, width / 2);
+    if (!values || values->any_nan) return std::nullopt;
+    for (u64& value : values->listed) value = x.value ^ (value ^ half.value) << *first;
+    return values;
+  }
   const Allowed* const allowed = may_be_stray_byte(x) ? nullptr : find(x, width);
   if (allowed == nullptr || allowed->detail_ != Allowed::Detail::Listed) {
     return std::popcount(x.open) <= most_bits_to_try ? std::optional{patterns_of(x)} : std::nullopt;
@@ -148,6 +192,9 @@ Standing Leeway::standing(Marked due, unsigned width, u64 actual) const {
   const u64 change = due.value ^ actual;
   if (change == 0) return Standing::Allowed;
   if ((change & ~due.open) != 0) return Standing::Wrong;
+  if (const auto first = only_marked_half(due, width)) {
+    return standing(field(due, *first, width / 2), width / 2, field(actual, *first, width / 2));
+  }
   const Allowed* const allowed = find(due, width);
   if (allowed == nullptr) return Standing::Unknown;
   const auto holds = [size = magnitude(actual, width)](const Allowed::Span& span) {
@@ -157,7 +204,7 @@ Standing Leeway::standing(Marked due, unsigned width, u64 actual) const {
       std::ranges::any_of(allowed->spans_, holds)) {
     return Standing::Allowed;
   }
-  return may_be_stray_byte(due) ? Standing::Unknown : Standing::Wrong;
+  return may_be_stray_byte(due) || may_be_lookalike(due, width) ? Standing::Unknown : Standing::Wrong;
 }
 
 }  // namespace lockstep::interp

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <unordered_set>
 #include <vector>
 
 #include "oracles/interpreter/deviations.hpp"
@@ -66,6 +67,7 @@ class Leeway {
   // For a result of which it is only known that any pattern of its open bits is right, or not even that.
   void note_patterns(Marked x, unsigned width);
   void note_lost(Marked x, unsigned width);
+  void note_joined(Marked word);
   // For a word that `move` made of a result by dropping, shifting and repeating its bits.
   void note_moved(Marked result, unsigned width, Marked word, const std::function<u64(u64)>& move);
 
@@ -85,11 +87,16 @@ class Leeway {
     auto operator<=>(const Key&) const = default;
   };
 
+  void keep_with_parts(const Allowed& allowed);
   void keep(const Allowed& allowed);
+  void note_wholly_open(Marked x, unsigned width);
+  [[nodiscard]] bool may_be_lookalike(Marked x, unsigned width) const;
+  [[nodiscard]] std::optional<unsigned> only_marked_half(Marked x, unsigned width) const;
   [[nodiscard]] const Allowed* find(Marked x, unsigned width) const;
 
   const Deviations* deviations_;
   std::map<Key, Allowed> results_;
+  std::unordered_set<u64> wholly_open_;  // halves and words of results, each with a bit set above it
   std::size_t kept_bytes_ = 0;
 };
 

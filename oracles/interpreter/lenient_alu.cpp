@@ -210,8 +210,13 @@ void LenientAlu::add_near_ties(const Lane& lane, u64 x, Outcomes& outcomes) cons
 
 void LenientAlu::add_modified(u64 x, Outcomes& outcomes) const {
   outcomes.allowed.add_float(env_, modified_float(step_, mode_, env_, x), outcomes.kinds);
-  if (step_.omod != 0 && (kinds_ & Denormals) != 0) {
-    outcomes.allowed.add_float(env_, modified_float(step_, mode_, env_, x, false), outcomes.kinds);
+  if (step_.omod == 0 || (kinds_ & Denormals) == 0) return;
+  // The denormal mode also decides whether omod acts, so a subject that has another mode gets that wrong too.
+  for (const bool keeps : {false, true}) {
+    const Env other = env_.with_denormals(keeps, keeps);
+    for (const bool flushes : {false, true}) {
+      outcomes.allowed.add_float(env_, modified_float(step_, mode_, other, x, flushes), outcomes.kinds);
+    }
   }
 }
 

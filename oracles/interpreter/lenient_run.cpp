@@ -17,6 +17,18 @@ bool writes_only_its_operands(const Step& step) {
          std::ranges::any_of(std::array{"load", "ds_read", "lane", "permute", "swizzle"}, is_called);
 }
 
+bool writes_part_of_a_word(const Step& step) {
+  using enum OperandType;
+  constexpr u8 preserves = 2;
+  constexpr u8 whole_word = 6;
+  const OperandType type = step.info->result;
+  if (type == None || !is_vgpr(step.dst)) return false;
+  if (step.extension == rdna::Extension::Sdwa)
+    return step.sdwa.dst_unused == preserves && step.sdwa.dst_sel != whole_word;
+  return type == B16 || type == I16 || type == F16 || type == PackedB16 || type == PackedF16 ||
+         step.semantics->spread == Spread::Halves || step.info->mnemonic.find("_d16") != std::string::npos;
+}
+
 // In every lane and in both halves, since a wrong instruction may write those too.
 void open_results(Wave& wave, const Step& step) {
   const auto open_scalar = [&](Operand place, OperandType type) {
@@ -46,6 +58,7 @@ class Leniency final : public Observer {
     step.semantics->handler(dispatch, wave, step);
     if (waived) open_results(wave, step);
     if (step.semantics->handler == run_scalar_alu) note_scalar_result(wave, step);
+    if (writes_part_of_a_word(step)) note_joined_words(wave, step);
   }
   void restart() override {}
 
@@ -56,6 +69,15 @@ class Leniency final : public Observer {
     if (type == OperandType::None || step.info->mnemonic.starts_with("s_mov")) return;
     const Marked result = wave.scalar(step.dst, type);
     if (result.open != 0) leeway_.note_lost(result, wave.width(type));
+  }
+
+  // The same for a word whose marked halves come from two results. Each half is still known by itself.
+  void note_joined_words(const Wave& wave, const Step& step) {
+    const Vgpr& words = wave.vgpr(step.dst);
+    for (const unsigned lane : SetBits{wave.active_lanes()}) {
+      const Marked word = words[lane];
+      if (field(word.open, 0, 16) != 0 && field(word.open, 16, 16) != 0) leeway_.note_joined(word);
+    }
   }
 
   Leeway& leeway_;
