@@ -91,8 +91,6 @@ struct Score {
       Bender bender(bent);
       const auto run = interp::observe(program.shader, initial_memory(program.shader, program.inputs[i]), {}, bender);
       const Comparison found = compare_result(program, truth, i, run.memory);
-      if (found.wrong && getenv("DBG"))
-        printf("%s\n%s\n", describe(program, {}, i, found).c_str(),
       ++(found.wrong ? wrong : !found.unexplained.empty() ? unexplained : found.deviates ? allowed : exact_);
     }
   }
@@ -150,7 +148,6 @@ TEST(Deviations, NothingComputedFromThemIsAFalseAlarm) {
       ASSERT_EQ(score.wrong, 0U) << "program " << n << " under " << bend.kind;
     }
     EXPECT_GT(score.allowed + score.unexplained, 0U) << bend.kind;
-      printf("kind %u programs %u %u sweeps wrong %u allowed %u unexpl %u\n", bend.kind, score.allowed,
   }
 }
 
