@@ -92,11 +92,23 @@ Words values_of(const Account& account, std::span<const Cell> cells) {
   return values;
 }
 
-std::string rules_section(const Account& account, const Words& values) {
-  std::vector<rdna::Instruction> instructions;
-  for (const fuzz::shrink::Line& line : fuzz::shrink::list_code(account.code)) {
-    if (line.instruction) instructions.push_back(*line.instruction);
+// Without the waits, and without the moves that only take scalars from a probe's row.
+std::vector<rdna::Instruction> suspects_of(const Account& account) {
+  const bool blames_moves = account.signature.find("readfirstlane") != std::string::npos;
+  const fuzz::shrink::Listing lines = fuzz::shrink::list_code(account.code);
+  std::vector<rdna::Instruction> suspects;
+  for (const fuzz::shrink::Line& line : lines) {
+    if (!line.instruction || line.is(rdna::Opcode::s_waitcnt)) continue;
+    const rdna::Operand source = line.instruction->src[0];
+    const bool feeds = line.is(rdna::Opcode::v_readfirstlane_b32) && source >= rdna::operand::vgpr(4) &&
+                       source <= rdna::operand::vgpr(7) && suspects.empty() && &line != &lines.back();
+    if (!feeds || blames_moves) suspects.push_back(*line.instruction);
   }
+  return suspects;
+}
+
+std::string rules_section(const Account& account, const Words& values) {
+  const std::vector<rdna::Instruction> instructions = suspects_of(account);
   std::string text = "\n## What the expected value rests on\n\n";
   for (const Rule& rule : rules_for(instructions, values)) {
     text += fmt::format("- **{}.** {} *{}.*\n", rule.topic, rule.text, rule.source);
@@ -123,11 +135,12 @@ std::string hardware_section(const Account& account) {
   const char* const caveat = account.wrapper_refused ? "**The subject does not accept the wrapper of `hw_oracle.py`,** "
                                                        "so this body only confirms the expected values. "
                                                      : "";
+  const bool is_short = account.expected.size() <= most_listed_values;
   return fmt::format(
       "\n## Confirm it on hardware\n\n{}In this folder, on a machine with an AMD GPU:\n{}\nIt should print "
-      "`expected.txt`:\n{}",
+      "`expected.txt`{}",
       caveat, fenced("hw_oracle.py " + oracle_arguments(*account.probe)),
-      fenced(public_block(results_text(account.expected))));
+      is_short ? ":\n" + fenced(results_text(account.expected)) : ", one line for each row.\n");
 }
 
 std::string replay_section(const Account& account) {

@@ -1,5 +1,6 @@
 #include "lab/export/export_finding.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "gpu_exec/process/scratch_directory.hpp"
@@ -59,6 +60,15 @@ Result<std::string> revision_of(const std::string& name) {
   if (std::string told = declared_version(*subject); !told.empty()) return told;
   LOCKSTEP_ASSIGN(const lab::CampaignIdentity identity, lab::identify({.subject = name}));
   return "not told; its files have the hash " + identity.subject_hash.substr(0, 16);
+}
+
+std::optional<std::size_t> first_wrong_result(const Account& account) {
+  for (std::size_t row = 0; row < account.actual.size(); ++row) {
+    const Words& actual = account.actual[row];
+    const auto wrong = std::ranges::mismatch(actual, account.expected[row]).in1;
+    if (wrong != actual.end()) return wrong - actual.begin();
+  }
+  return std::nullopt;
 }
 
 class Exporter {
@@ -168,7 +178,6 @@ class Exporter {
   Result<bool> is_fit_to_export(const HardwareProbe& probe, const Results& expected) {
     LOCKSTEP_ASSIGN(const Results printed, run_rows(probe, {}));
     if (printed != expected) return false;
-    account_.expected = expected;
     if (!account_.ran_subject) return true;
     LOCKSTEP_ASSIGN(const bool fails, fails_on(probe, expected, check_.host));
     const bool is_portable = check_.target == "portable" || (check_.target.empty() && noted_target() == "portable");
@@ -198,10 +207,12 @@ class Exporter {
     account_.code = own_code(*program, check_.interpreter);
     account_.wave_size = program->shader.launch.wave_size;
     const ProbeTest test = [&](const HardwareProbe& probe, const Results& expected) {
-      if (trouble_) return false;
+      if (trouble_) return Trial{};
       const Result<bool> fit = is_fit_to_export(probe, expected);
       if (!fit) trouble_ = fit.error();
-      return fit && *fit;
+      if (!fit || !*fit) return Trial{};
+      account_.expected = expected;
+      return Trial{true, first_wrong_result(account_)};
     };
     if (Result<HardwareProbe> probe = find_probe(*program, test, check_.interpreter)) {
       account_.probe = std::move(*probe);
@@ -209,7 +220,6 @@ class Exporter {
       std::tie(account_.probe, account_.expected) = *refused_;
       account_.wrapper_refused = true;
     } else {
-      account_.expected.clear();
       account_.why_no_probe = probe.error().message;
     }
   }

@@ -11,27 +11,8 @@ namespace {
 
 namespace operand = rdna::operand;
 
-// Whole pages, as the wrapper's memory is aligned to one.
-constexpr std::uint64_t other_place = 0x5a5b'5c5d'd000;
-
-// The same probe with its memory and code elsewhere, as they are on each run on hardware.
-ProgramCase moved(ProgramCase probe) {
-  const auto move_pointer = [](Words& words, std::size_t at) {
-    const std::uint64_t address = (std::uint64_t{words[at + 1]} << 32 | words[at]) + other_place;
-    words[at] = static_cast<std::uint32_t>(address);
-    words[at + 1] = static_cast<std::uint32_t>(address >> 32);
-  };
-  Shader& shader = probe.shader;
-  for (std::size_t region = 0; region < shader.regions.size(); ++region) {
-    shader.regions[region].address += other_place;
-    if (region == probe_input_region || region == probe_output_region) continue;
-    Words& arguments = probe.inputs.front().contents[region].words;
-    for (std::size_t at = 0; at + 1 < arguments.size(); at += 2) move_pointer(arguments, at);
-  }
-  move_pointer(shader.launch.user_sgprs, 0);
-  shader.code_address += other_place;
-  return probe;
-}
+// Memory and code lie somewhere else on each run on hardware.
+constexpr ProbeAddresses other_addresses{.code = 0x7a5b'5c5d'd100, .data = 0x5a5b'fffe'7000};
 
 Result<interp::Outcome> run_to_end(const ProgramCase& probe, const interp::Options& options) {
   interp::Outcome outcome = interp::run(probe.shader, initial_memory(probe.shader, probe.inputs.front()), options);
@@ -50,7 +31,10 @@ bool has_float_atomic(const Words& code) {
 Result<ProbeTruth> run_on_interpreter(const HardwareProbe& probe, const interp::Options& options) {
   LOCKSTEP_ASSIGN(const ProgramCase program, probe_from_rows(probe.body, probe.rows, probe.settings));
   LOCKSTEP_ASSIGN(const interp::Outcome here, run_to_end(program, options));
-  LOCKSTEP_ASSIGN(const interp::Outcome there, run_to_end(moved(program), options));
+  const Bytes input = initial_memory(program.shader, program.inputs.front())[probe_input_region];
+  LOCKSTEP_ASSIGN(const ProgramCase moved,
+                  probe_from_code(program.shader.code, program.shader.launch, input, other_addresses));
+  LOCKSTEP_ASSIGN(const interp::Outcome there, run_to_end(moved, options));
   const Words words = to_words(here.memory[probe_output_region]);
   const Words others = to_words(there.memory[probe_output_region]);
   ProbeTruth truth{Results(probe.rows.size()), std::vector<bool>(probe.outs)};

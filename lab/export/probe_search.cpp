@@ -26,12 +26,15 @@ std::optional<HardwareProbe> read_probe(const ProgramCase& program) {
   const Shader& shader = program.shader;
   const Launch& launch = shader.launch;
   const std::size_t threads = launch.threads[0];
-  if (program.inputs.size() != 1 || shader.regions.size() <= probe_output_region) return std::nullopt;
-  HardwareProbe probe{.rows = std::vector<Row>(threads), .settings = {launch.wave_size, launch.lds_bytes, launch.mode}};
-  const Result<ProgramCase> empty = probe_from_body({}, probe.rows, probe.settings);
-  if (!empty || shader.code.size() <= empty->shader.code.size() || launch != empty->shader.launch) return std::nullopt;
-  const auto body = std::span{shader.code}.subspan(probe_body_start(), shader.code.size() - empty->shader.code.size());
-  probe.suspects.assign(body.begin(), body.end());
+  const std::optional<Words> body = body_in_wrapper(shader.code);
+  const bool has_layout =
+      shader.regions.size() > probe_output_region && shader.regions[probe_input_region].name == "input";
+  const bool is_one_run =
+      program.inputs.size() == 1 && launch.group_count() == 1 && threads == launch.threads_per_group();
+  if (!body || body->empty() || !has_layout || !is_one_run || threads % launch.wave_size != 0) return std::nullopt;
+  HardwareProbe probe{.rows = std::vector<Row>(threads),
+                      .settings = {launch.wave_size, launch.lds_bytes, launch.mode},
+                      .suspects = *body};
 
   const Memory memory = initial_memory(shader, program.inputs.front());
   const Bytes& input = memory[probe_input_region];
@@ -41,8 +44,6 @@ std::optional<HardwareProbe> read_probe(const ProgramCase& program) {
   if (std::ranges::any_of(shrink::list_code(probe.suspects), accesses_memory)) {
     probe.settings.extra.assign(extra.begin(), extra.end());
   }
-  const Result<ProgramCase> again = probe_from_body(probe.suspects, probe.rows, probe.settings);
-  if (!again || again->shader.code != shader.code) return std::nullopt;
   probe.body = rdna::to_assembly(probe.suspects, launch.wave_size);
   return probe;
 }
@@ -151,14 +152,15 @@ class ProbeSearch {
       : program_(program), test_(test), options_(options) {}
 
   Result<HardwareProbe> run() && {
-    const shrink::Listing code = shrink::list_code(program_.shader.code);
+    Candidate whole{program_, shrink::list_code(program_.shader.code)};
+    whole.base.shader.code.clear();
     if (const std::optional<HardwareProbe> probe = read_probe(program_)) {
       const std::size_t first = shrink::list_code({program_.shader.code.begin(), body_start()}).size();
-      if (!try_as_it_is(*probe)) try_cut({program_, code}, {first}, first + shrink::list_code(probe->suspects).size());
+      if (!try_as_it_is(*probe)) try_cut(whole, {first}, first + shrink::list_code(probe->suspects).size());
     } else if (const std::optional<Candidate> framed = shrink::read_frame(program_, options_)) {
       try_candidate(*framed);
     } else {
-      try_whole_program(code);
+      try_whole_program(std::move(whole));
     }
     if (found_) return std::move(*found_);
     if (tests_ != 0) return unsupported("moved into the wrapper, its instructions no longer fail in the same way");
@@ -176,10 +178,10 @@ class ProbeSearch {
     return false;
   }
 
-  bool offer(HardwareProbe probe, const Results& expected) {
-    if (tests_++ >= most_tests || !test_(probe, expected)) return false;
-    found_ = std::move(probe);
-    return true;
+  Trial offer(HardwareProbe probe, const Results& expected) {
+    const Trial trial = tests_++ < most_tests ? test_(probe, expected) : Trial{};
+    if (trial.passed) found_ = std::move(probe);
+    return trial;
   }
 
   // First without the results and rows that are only padding.
@@ -198,18 +200,18 @@ class ProbeSearch {
     return std::ranges::any_of(std::array{brief, all_rows, whole}, [&](const HardwareProbe& probe) {
       const Result<ProbeTruth> truth = run_on_interpreter(probe, options_);
       if (!truth) return note(truth.error());
-      return std::ranges::count(truth->unsettled, true) == 0 && offer(probe, truth->results);
+      return std::ranges::count(truth->unsettled, true) == 0 && offer(probe, truth->results).passed;
     });
   }
 
   // Later starts leave out the code that makes addresses, which the wrapper cannot move.
-  void try_whole_program(const shrink::Listing& code) {
+  void try_whole_program(Candidate whole) {
     const std::uint64_t groups = std::min<std::uint64_t>(program_.shader.launch.group_count(), most_runs);
-    Candidate whole{program_, code};
-    for (std::size_t line = 0; line < std::min(code.size(), most_starts); ++line) {
+    const std::size_t lines = whole.body.size();
+    for (std::size_t line = 0; line < std::min(lines, most_starts); ++line) {
       for (std::size_t set = 0; set < std::min(program_.inputs.size(), most_runs); ++set) {
         whole.base.inputs = {{program_.inputs[set].contents}};
-        for (std::uint64_t group = 0; group < groups && !is_over(); ++group) try_cut(whole, {line, group}, code.size());
+        for (std::uint64_t group = 0; group < groups && !is_over(); ++group) try_cut(whole, {line, group}, lines);
       }
     }
   }
@@ -265,7 +267,11 @@ class ProbeSearch {
     if (!reference.is_shown_by(shown, truth->results)) {
       return note(unsupported("it depends on state that the wrapper cannot give, such as the address of its memory"));
     }
-    return offer(std::move(probe), truth->results);
+    const Trial trial = offer(std::move(probe), truth->results);
+    if (trial.wrong_result && shown.size() > 1 && !shown[*trial.wrong_result].name) {
+      try_showing(placed, reference, {shown[*trial.wrong_result]}, masked);
+    }
+    return trial.passed;
   }
 
   const ProgramCase& program_;

@@ -6,8 +6,11 @@
 
 namespace lockstep::exporting {
 
-// Whether the subject fails on the probe as it does on the case.
-using ProbeTest = std::function<bool(const HardwareProbe& probe, const Results& expected)>;
+struct Trial {
+  bool passed = false;                      // the subject fails on the probe as it does on the case
+  std::optional<std::size_t> wrong_result;  // one that it gets wrong
+};
+using ProbeTest = std::function<Trial(const HardwareProbe& probe, const Results& expected)>;
 
 // Whether the program is a probe of `lockstep rows`, or in the reducer's frame.
 bool has_body(const ProgramCase& program, const interp::Options& options);

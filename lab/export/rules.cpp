@@ -19,7 +19,7 @@ constexpr std::string_view evidence_rows[] = {
 constexpr std::string_view measured = "Measured by AnyPS5's contributors on RDNA 1 or 2, not on gfx1013";
 constexpr std::string_view manual = "The manual alone; no measurement confirms it";
 
-enum class Needs : std::uint8_t { Nothing, Nan, Zero, Denormal, Clamp, Omod, Sdwa, Dpp, NegativeInline };
+enum class Needs : std::uint8_t { Nothing, Nan, Zero, Denormal, Clamp, Omod, Sdwa, Dpp, Index, NegativeInline };
 
 struct Entry {
   std::string_view mnemonics;  // patterns between spaces
@@ -67,6 +67,7 @@ bool is_met(Needs needs, const Instruction& instruction, const Words& values) {
     case Needs::Omod: return instruction.omod != 0;
     case Needs::Sdwa: return instruction.extension == rdna::Extension::Sdwa;
     case Needs::Dpp: return instruction.extension == rdna::Extension::Dpp16;
+    case Needs::Index: return instruction.memory.idxen;
     case Needs::NegativeInline: return std::ranges::any_of(instruction.src, is_negative_inline);
     default: return has_kind(instruction.literal) || std::ranges::any_of(values, has_kind);
   }

@@ -243,6 +243,12 @@
   "The descriptor bounds each dword of an access, and an atomic or a formatted access as a whole. Out of bounds, a "
   "load gives 0 and a store does nothing.",
   manual}},
+{"*buffer_load_[dfus]* *buffer_store_[bdfs]* buffer_atomic*",
+ Needs::Index,
+ {"Buffer address",
+  "With idxen and offen, the first VGPR is the index and the second the offset. The index times the stride, the "
+  "offset and the scalar offset all add to the base.",
+  manual}},
 {"*_format_*",
  Needs::Nothing,
  {"Formats",
