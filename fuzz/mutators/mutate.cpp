@@ -17,8 +17,12 @@ constexpr unsigned attempts = 32;
 
 class Mutator {
  public:
-  Mutator(Shader& shader, Choices& choices, std::span<const std::uint32_t> donor)
-      : launch_(shader.launch), choices_(choices), listing_(shader.code), donor_(donor.empty() ? shader.code : donor) {}
+  Mutator(Shader& shader, Choices& choices, std::span<const std::uint32_t> donor, const Repertoire& allowed)
+      : launch_(shader.launch),
+        choices_(choices),
+        allowed_(allowed),
+        listing_(shader.code),
+        donor_(donor.empty() ? shader.code : donor) {}
 
   Words run() && {
     for (std::uint32_t changes = choices_.between(1, most_changes); changes > 0; --changes) {
@@ -44,7 +48,7 @@ class Mutator {
     std::optional<rdna::Instruction> instruction = listing_[index].instruction;
     if (!instruction) return false;
     edit(*instruction);
-    return listing_.replace(index, *instruction);
+    return allowed_.admits(*instruction) && listing_.replace(index, *instruction);
   }
 
   bool opcode() {
@@ -70,6 +74,11 @@ class Mutator {
   bool splice() {
     if (donor_.size() < 2 || listing_.size() == 0) return false;
     const auto [first, count] = run_in(donor_);
+    for (std::size_t line = first; line < first + count; ++line) {
+      const std::optional<rdna::Instruction>& instruction = donor_[line].instruction;
+      if (instruction && !(allowed_.may_occur(instruction->opcode) && allowed_.has_forms_of(*instruction)))
+        return false;
+    }
     listing_.insert(index_below(listing_.size()), donor_, first, count);
     return true;
   }
@@ -94,6 +103,7 @@ class Mutator {
       using enum rdna::Opcode;
       const rdna::Opcode branch = choices_.pick({s_cbranch_scc0, s_cbranch_scc1, s_cbranch_vccz, s_cbranch_vccnz,
                                                  s_cbranch_execz, s_cbranch_execnz, s_branch});
+      if (!allowed_.may_occur(branch)) return false;
       if (!listing_.replace(index, {.opcode = branch, .encoding = rdna::Format::Sopp})) return false;
     }
     // Forward more often than not, since a branch backward seldom ends.
@@ -103,12 +113,13 @@ class Mutator {
   }
 
   bool wave_size() {
+    if (allowed_.wave_size) return false;
     launch_.wave_size = launch_.wave_size == 32 ? 64 : 32;
     return true;
   }
 
   bool float_mode() {
-    FloatMode& mode = launch_.mode;
+    FloatMode mode = launch_.mode;
     if (choices_.one_in(3)) {
       bool* const flag = choices_.pick({&mode.ieee, &mode.dx10_clamp, &mode.fp16_overflow});
       *flag = !*flag;
@@ -116,6 +127,8 @@ class Mutator {
       std::uint8_t* const field = choices_.pick({&mode.denorm32, &mode.denorm16, &mode.round32, &mode.round16});
       *field ^= static_cast<std::uint8_t>(choices_.between(1, 3));
     }
+    if (mode != allowed_.nearest(mode)) return false;
+    launch_.mode = mode;
     return true;
   }
 
@@ -129,7 +142,12 @@ class Mutator {
       return true;
     }
     const std::span words = std::span{sgprs}.subspan(4 * index_below(sgprs.size() / 4), 4);
-    switch (choices_.below(7)) {
+    const bool may[] = {allowed_.buffer_bounds,      allowed_.buffer_bounds,    allowed_.misaligned,
+                        allowed_.structured_buffers, allowed_.swizzled_buffers, allowed_.buffer_bounds,
+                        allowed_.buffer_formats};
+    const std::uint32_t change = choices_.below(std::size(may));
+    if (!may[change]) return false;
+    switch (change) {
       case 0: words[2] = choices_.one_in(2) ? words[2] / 2 : words[2] - choices_.between(1, 16); break;  // records
       case 1: words[2] = choices_.pick<std::uint32_t>({0, 1, 4, 0xffffffff}); break;
       case 2: words[0] += choices_.pick<std::uint32_t>({4, 16, 1, 2}); break;                 // base
@@ -143,16 +161,18 @@ class Mutator {
 
   Launch& launch_;
   Choices& choices_;
+  const Repertoire& allowed_;
   Listing listing_;
   const Listing donor_;
 };
 
 }  // namespace
 
-ProgramCase mutate(ProgramCase program, Choices& choices, std::span<const std::uint32_t> donor) {
+ProgramCase mutate(ProgramCase program, Choices& choices, std::span<const std::uint32_t> donor,
+                   const Repertoire& allowed) {
   Shader& shader = program.shader;
   const std::uint32_t wave_size = shader.launch.wave_size;
-  shader.code = Mutator{shader, choices, donor}.run();
+  shader.code = Mutator{shader, choices, donor, allowed}.run();
   // Wider waves can take scratch memory past its limit.
   if (shader.launch.wave_size != wave_size && !validate(shader)) shader.launch.wave_size = wave_size;
   for (InputSet& input : program.inputs) input.expected.clear();
@@ -164,7 +184,7 @@ request::Request mutate(request::Request request, Choices& choices, std::span<co
   const FloatMode mode = request::float_mode(request);
   Shader shader{.code = request.program.code,
                 .launch = {.wave_size = request.wave_size, .user_sgprs = request.user_data, .mode = mode}};
-  request::set_code(request, Mutator{shader, choices, donor}.run());
+  request::set_code(request, Mutator{shader, choices, donor, Repertoire{}}.run());
   request.wave_size = shader.launch.wave_size;
   request.user_data = std::move(shader.launch.user_sgprs);
   if (shader.launch.mode != mode) request::set_float_mode(request, shader.launch.mode);

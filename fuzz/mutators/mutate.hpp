@@ -3,6 +3,7 @@
 #include <span>
 
 #include "fuzz/choices.hpp"
+#include "fuzz/programs/repertoire.hpp"
 #include "oracles/case/program_case.hpp"
 
 namespace lockstep::request {
@@ -15,7 +16,9 @@ namespace lockstep::fuzz {
 
 // Splices come from `donor`, or from the code itself if that is empty. Expected memory and the finding are dropped, and
 // a private case stays private. A caller that takes the donor from a private case must mark the mutant.
-ProgramCase mutate(ProgramCase program, Choices& choices, std::span<const std::uint32_t> donor = {});
+// No change brings in an opcode, a form or a launch that the repertoire lacks.
+ProgramCase mutate(ProgramCase program, Choices& choices, std::span<const std::uint32_t> donor = {},
+                   const Repertoire& allowed = {});
 
 // Of any stage and version. What is not understood of it stays as it is.
 request::Request mutate(request::Request request, Choices& choices, std::span<const std::uint32_t> donor = {});

@@ -55,7 +55,12 @@ Spot spot_in_lds(Draft& draft, std::uint32_t within) {
 
 // The instruction's other fields add `rest`.
 void set_offset(Draft& draft, Operand target, const Spot& spot, std::int64_t rest) {
-  draft.code.add(v_lshl_add_u32, target, {spot.index, number(slot_shift), number(spot.start - rest)});
+  if (draft.plan.allowed.has(v_lshl_add_u32)) {
+    draft.code.add(v_lshl_add_u32, target, {spot.index, number(slot_shift), number(spot.start - rest)});
+    return;
+  }
+  draft.code.add(v_lshlrev_b32, target, {number(slot_shift), spot.index});
+  draft.code.add(v_add_nc_u32, target, {number(spot.start - rest), target});
 }
 
 // An offset in a slot that differs between lanes, where the access leaves room for that.
@@ -89,8 +94,9 @@ struct Descriptor {
   bool add_lane = false;
 };
 
-// The address is either a constant or comes from the user data.
-void set_descriptor(Draft& draft, const Descriptor& descriptor) {
+// Returns where it is. The address is either a constant or comes from the user data.
+Operand set_descriptor(Draft& draft, const Descriptor& descriptor) {
+  if (draft.plan.has_work_descriptor()) return place::work_address;
   const bool swizzled = descriptor.swizzle_lanes != 0;
   const auto index_stride = static_cast<std::uint32_t>(swizzled ? std::countr_zero(descriptor.swizzle_lanes) - 3 : 0);
   const std::uint32_t words[] = {
@@ -104,6 +110,7 @@ void set_descriptor(Draft& draft, const Descriptor& descriptor) {
     const Source word = number(static_cast<std::int32_t>(words[i]));
     draft.code.add(s_mov_b32, nth(place::descriptor, i), {i == 0 && from_user_data ? place::work_address : word});
   }
+  return place::descriptor;
 }
 
 Operand scalar_offset(Draft& draft, std::uint32_t bytes) {
@@ -125,15 +132,16 @@ std::uint32_t choose_selects(Choices& choices) {
 }
 
 // The buffer ends between two slots, so no access straddles its end.
-std::uint32_t slots_in_bounds(Choices& choices, const Spot& spot) {
-  return spot.start / slot_bytes + (choices.one_in(3) ? choices.below(spot.slots + 1) : spot.slots);
+std::uint32_t slots_in_bounds(Draft& draft, const Spot& spot) {
+  const bool is_short = draft.choices.one_in(3) && draft.plan.allowed.buffer_bounds;
+  return spot.start / slot_bytes + (is_short ? draft.choices.below(spot.slots + 1) : spot.slots);
 }
 
 void address_raw(Draft& draft, const Access& access, Descriptor& descriptor, MemoryFields& fields) {
   Choices& choices = draft.choices;
   const Spot spot = spot_in_work(draft, access);
-  descriptor.records = slot_bytes * slots_in_bounds(choices, spot);
-  if (choices.one_in(6)) descriptor.bounds = Bounds::None;
+  descriptor.records = slot_bytes * slots_in_bounds(draft, spot);
+  if (choices.one_in(6) && draft.plan.allowed.buffer_bounds) descriptor.bounds = Bounds::None;
   fields.offen = !access.cell && (access.writes || !choices.one_in(6));
   const std::uint32_t start = fields.offen || access.cell ? spot.start : spot.start % slot_bytes;
   fields.offset = fields.offen ? part_of(choices, start, access.alignment) : start;
@@ -147,7 +155,8 @@ void address_structured(Draft& draft, const Access& access, Descriptor& descript
   const Spot spot = spot_in_work(draft, access);
   descriptor.stride = slot_bytes;
   descriptor.bounds = choices.pick({Bounds::Index, Bounds::IndexAndOffset, Bounds::None});
-  descriptor.records = slots_in_bounds(choices, spot);
+  if (!draft.plan.allowed.buffer_bounds) descriptor.bounds = Bounds::Index;
+  descriptor.records = slots_in_bounds(draft, spot);
   std::uint32_t first = spot.start / slot_bytes;
   std::uint32_t offset = spot.start % slot_bytes;
   // An offset past the stride reaches the same slot from the one before, unless the bounds forbid it.
@@ -174,7 +183,7 @@ void address_swizzled(Draft& draft, Access access, Descriptor& descriptor, Memor
     descriptor.records = ~0U;
     descriptor.swizzle_lanes = draft.plan.launch.wave_size;
     descriptor.add_lane = true;
-    fields.soffset = place::scratch_wave_offset;
+    fields.soffset = draft.plan.scratch_wave_offset();
     fields.offen = choices.one_in(2);
     fields.offset = fields.offen ? part_of(choices, start, access.alignment) : start;
     if (fields.offen) set_offset_in_slot(draft, access, start, fields.offset);
@@ -219,25 +228,31 @@ MemoryFields address_lds_by_m0(Draft& draft) {
 
 MemoryFields address_buffer(Draft& draft, const Access& access) {
   Choices& choices = draft.choices;
-  MemoryFields fields{.address = access.address, .base = place::descriptor, .soffset = operand::zero};
+  const Repertoire& allowed = draft.plan.allowed;
+  MemoryFields fields{.address = access.address, .soffset = operand::zero};
   Descriptor descriptor;
   const bool formatted = is_named(access.row, "*_format_*");
-  if (formatted) descriptor.format = choose_format(choices);
-  if (access.row.format == rdna::Format::Mtbuf) fields.format = choose_format(choices);
-  if (formatted && !access.writes && choices.one_in(3)) descriptor.selects = choose_selects(choices);
+  if (formatted && allowed.buffer_formats) descriptor.format = choose_format(choices);
+  if (access.row.format == rdna::Format::Mtbuf) {
+    fields.format = allowed.buffer_formats ? choose_format(choices) : static_cast<std::uint8_t>(descriptor.format);
+  }
+  if (formatted && !access.writes && choices.one_in(3) && allowed.channel_selects) {
+    descriptor.selects = choose_selects(choices);
+  }
 
   const bool may_swizzle =
       !formatted && !access.atomic && access.bytes <= 4 && (!access.writes || draft.plan.has_scratch());
-  if (may_swizzle && choices.one_in(draft.plan.has_scratch() ? 2 : 6)) {
+  if (may_swizzle && choices.one_in(draft.plan.has_scratch() ? 2 : 6) && allowed.built_descriptors &&
+      allowed.swizzled_buffers) {
     address_swizzled(draft, access, descriptor, fields);
-  } else if (choices.one_in(2)) {
+  } else if (choices.one_in(2) && allowed.built_descriptors && allowed.structured_buffers) {
     Access aligned = access;
     aligned.alignment = std::max(access.alignment, std::min(access.bytes, 4U));
     address_structured(draft, aligned, descriptor, fields);
   } else {
     address_raw(draft, access, descriptor, fields);
   }
-  set_descriptor(draft, descriptor);
+  fields.base = set_descriptor(draft, descriptor);
   return fields;
 }
 
@@ -261,7 +276,7 @@ MemoryFields address_flat(Draft& draft, const Access& access) {
   constexpr Operand private_base = 237;
   const bool to_lds = !access.cell && draft.plan.lds_slots && draft.choices.one_in(2);
   const bool to_scratch = !to_lds && !access.atomic && draft.plan.has_scratch() && draft.choices.one_in(2);
-  if (!to_lds && !to_scratch) {
+  if ((!to_lds && !to_scratch) || !draft.plan.allowed.flat_apertures) {
     set_offset(draft, access.address, spot_in_work(draft, access), 0);
     add_work_address(draft, access.address);
     return {.address = access.address};
@@ -306,7 +321,7 @@ MemoryFields address_lds(Draft& draft, const Access& access) {
     set_offset(draft, access.address, spot, fields.offset);
   }
   // Some lanes go past the allocation, where reads give zero and writes are dropped.
-  if (choices.one_in(4)) {
+  if (choices.one_in(4) && draft.plan.allowed.lds_overruns) {
     draft.code.add(v_add_nc_u32, place::temp, {number(draft.plan.launch.lds_bytes), access.address});
     draft.code.add(v_cndmask_b32, access.address, {access.address, place::temp, draft.registers.read_mask()});
   }
@@ -322,7 +337,7 @@ MemoryFields address_scalar(Draft& draft, const Access& access) {
   const bool scaled = is_named(access.row, "s_scratch_*");
   if (access.writes) {
     draft.registers.discard_scc();
-    code.add(s_mul_i32, place::scalar_offset, {place::group_id, number(draft.plan.launch.waves_per_group())});
+    code.add(s_mul_i32, place::scalar_offset, {draft.plan.group_id(), number(draft.plan.launch.waves_per_group())});
     code.add(s_add_u32, place::scalar_offset, {place::scalar_offset, place::wave_index});
     code.add(s_lshl_b32, place::scalar_offset, {place::scalar_offset, number(slot_shift)});
     fields.offset = work::wave_slots + within_slot(choices, access);
@@ -344,13 +359,13 @@ MemoryFields address_scalar(Draft& draft, const Access& access) {
   }
   if (is_named(access.row, "s_buffer_*")) {
     const std::uint32_t size = access.writes ? work::thread_slots : work::table_bytes;
-    Descriptor descriptor{.records = choices.one_in(3) ? slot_bytes * choices.below(size / slot_bytes) : size};
-    if (choices.one_in(4)) {
+    const bool is_short = choices.one_in(3) && draft.plan.allowed.buffer_bounds;
+    Descriptor descriptor{.records = is_short ? slot_bytes * choices.below(size / slot_bytes) : size};
+    if (choices.one_in(4) && draft.plan.allowed.structured_buffers) {
       descriptor.stride = slot_bytes;
       descriptor.records /= slot_bytes;
     }
-    set_descriptor(draft, descriptor);
-    fields.base = place::descriptor;
+    fields.base = set_descriptor(draft, descriptor);
   }
   return fields;
 }

@@ -183,7 +183,8 @@ Sources vector_sources(Draft& draft, const OpcodeInfo& row, Extension extension)
 // A 64-bit integer gets no literal, because the manual leaves open how it is widened.
 Source scalar_or_constant(Draft& draft, OperandType type, bool& literal_is_free) {
   Choices& choices = draft.choices;
-  if (draft.plan.masks_as_data && type == OperandType::B32 && choices.one_in(12)) {
+  if (draft.plan.masks_as_data && type == OperandType::B32 && choices.one_in(12) &&
+      draft.plan.allowed.status_operands) {
     return choices.pick({operand::scc, operand::vccz, operand::execz, operand::null});
   }
   if (!choices.one_in(2)) return draft.registers.read_scalar(type);

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
+#include <vector>
 
 #include "recompiler/rdna/instruction.hpp"
 #include "recompiler/shader.hpp"
@@ -31,6 +33,9 @@ rdna::Instruction make_instruction(rdna::Opcode opcode, rdna::Operand dst, const
 // Raw 32-bit data with no stride, bounded by the region's size.
 void add_descriptor(Words& user_sgprs, const Region& region);
 
+// Words that are no instruction are passed over.
+std::vector<rdna::Instruction> instructions_in(std::span<const std::uint32_t> code);
+
 // Machine code under construction. Places are word indices.
 class CodeWriter {
  public:
@@ -44,6 +49,13 @@ class CodeWriter {
 
   // Appends a copy of code that has no branch.
   void repeat(std::size_t first, std::size_t end);
+
+  // Appends code whose branches all stay within it.
+  void append(const Words& code) { code_.insert(code_.end(), code.begin(), code.end()); }
+  [[nodiscard]] std::span<const std::uint32_t> since(std::size_t first) const {
+    return std::span{code_}.subspan(first);
+  }
+  void take_back(std::size_t first) { code_.resize(first); }
 
   [[nodiscard]] std::size_t here() const { return code_.size(); }
   void branch_back(rdna::Opcode opcode, std::size_t target);

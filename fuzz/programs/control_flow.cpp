@@ -24,25 +24,31 @@ rdna::Opcode writing_exec(rdna::Opcode compare) {
 
 }  // namespace
 
+// What needs an opcode outside the repertoire is drawn again, and at last gives way to a plain statement.
 void ControlFlow::add_block(unsigned length, Nesting nesting) {
+  const unsigned deepest = plan_.allowed.nested_flow ? deepest_nesting : 1;
   while (length-- > 0) {
     const Statement statement = choices_.pick(plan_.statements);
-    if (statement >= Statement::DivergentIf && nesting.depth < deepest_nesting && length > 0) {
+    bool added = false;
+    if (statement >= Statement::DivergentIf && nesting.depth < deepest && length > 0) {
       const unsigned inner_length = choices_.between(1, std::min(length, 14U));
-      add_construct(statement, inner_length, nesting);
-      length -= inner_length;
-    } else if (statement == Statement::LdsExchange && nesting.whole_group) {
-      add_lds_exchange(draft_);
-    } else if (statement == Statement::LaneCount) {
-      add_lane_count(draft_);
-    } else if (statement == Statement::MaskSpill) {
-      add_mask_spill(draft_);
-    } else if (statement == Statement::MaskLogic) {
-      add_mask_logic(draft_);
+      for (unsigned tries = 3; tries > 0 && !added; --tries) {
+        added = draft_.attempt([&] { add_construct(statement, inner_length, nesting); });
+      }
+      if (added) length -= inner_length;
     } else {
-      add_any(draft_);
+      added = draft_.attempt([&] { add_statement(statement, nesting); });
     }
+    if (!added) add_any(draft_);
   }
+}
+
+void ControlFlow::add_statement(Statement statement, Nesting nesting) {
+  if (statement == Statement::LdsExchange && nesting.whole_group) return add_lds_exchange(draft_);
+  if (statement == Statement::LaneCount) return add_lane_count(draft_);
+  if (statement == Statement::MaskSpill) return add_mask_spill(draft_);
+  if (statement == Statement::MaskLogic) return add_mask_logic(draft_);
+  add_any(draft_);
 }
 
 void ControlFlow::add_construct(Statement statement, unsigned length, Nesting nesting) {
@@ -84,7 +90,7 @@ Operand ControlFlow::add_mask_condition() {
 }
 
 void ControlFlow::save_and_narrow_exec(Operand saved) {
-  if (choices_.one_in(4)) {
+  if (choices_.one_in(4) && plan_.allowed.exec_compares) {
     rdna::Instruction compare = vector_condition(draft_);
     compare.opcode = writing_exec(compare.opcode);
     compare.sdst = exec_lo;
@@ -124,7 +130,7 @@ void ControlFlow::add_divergent_if(unsigned length, Nesting nesting) {
 }
 
 std::size_t ControlFlow::add_uniform_branch() {
-  if (!choices_.one_in(4)) {
+  if (!choices_.one_in(4) || !plan_.allowed.vcc_branches) {
     add_scalar_condition(draft_);
     return code_.branch_ahead(choices_.pick({s_cbranch_scc0, s_cbranch_scc1}));
   }
@@ -155,7 +161,7 @@ void ControlFlow::add_uniform_if(unsigned length, Nesting nesting) {
 
 void ControlFlow::add_divergent_loop(unsigned length, Nesting nesting) {
   const auto turns_left = static_cast<Operand>(place::vector_counters + nesting.depth);
-  const unsigned after_break = choices_.one_in(3) ? length / 2 : 0;
+  const unsigned after_break = choices_.one_in(3) && plan_.allowed.loop_breaks ? length / 2 : 0;
   code_.add(v_and_b32, turns_left, {Source::integer(most_turns - 1), registers_.read_vector(OperandType::B32)});
   code_.add(draft_.for_masks(s_mov_b32), nesting.saved_exec(), {exec_lo});
 
@@ -182,7 +188,7 @@ void ControlFlow::add_divergent_loop(unsigned length, Nesting nesting) {
 
 void ControlFlow::add_uniform_loop(unsigned length, Nesting nesting) {
   const auto turns_left = static_cast<Operand>(place::scalar_counters + nesting.depth);
-  const unsigned after_break = choices_.one_in(3) ? length / 2 : 0;
+  const unsigned after_break = choices_.one_in(3) && plan_.allowed.loop_breaks ? length / 2 : 0;
   const bool count_is_fixed = !choices_.one_in(2);
   if (count_is_fixed) {
     code_.add(s_mov_b32, turns_left, {Source::integer(choices_.below(most_turns))});

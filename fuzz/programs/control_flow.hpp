@@ -38,6 +38,7 @@ class ControlFlow {
   };
 
   void add_block(unsigned length, Nesting nesting);
+  void add_statement(Statement statement, Nesting nesting);
   void add_construct(Statement statement, unsigned length, Nesting nesting);
   void add_divergent_if(unsigned length, Nesting nesting);
   void add_uniform_if(unsigned length, Nesting nesting);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 
 #include "fuzz/programs/registers.hpp"
@@ -19,10 +21,16 @@ struct Draft {
     return rdna::find_opcode(std::string(mnemonic.substr(0, mnemonic.size() - 2)) + "64").value();
   }
 
+  // Keeps what `write` adds only if the repertoire allows all its opcodes, and the forms of the one that was drawn.
+  bool attempt(const std::function<void()>& write, std::optional<rdna::Opcode> drawn = {});
+
   Choices& choices;
   const Plan& plan;
   CodeWriter code;
   Registers registers;
+
+ private:
+  [[nodiscard]] bool has_room_for(const std::vector<rdna::Instruction>& added) const;
 };
 
 }  // namespace lockstep::fuzz

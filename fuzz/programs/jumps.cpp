@@ -26,10 +26,10 @@ std::uint32_t mode_bits(const FloatMode& mode) {
 
 void ControlFlow::add_program() {
   const unsigned tail = plan_.two_ends ? plan_.length / 4 : 0;
-  if (plan_.far_branch) add_far_branch();
+  if (plan_.far_branch) draft_.attempt([&] { add_far_branch(); });
   add_block(plan_.length - tail, {});
-  if (plan_.two_ends) {
-    const std::size_t to_second = add_uniform_branch();
+  std::size_t to_second = 0;
+  if (plan_.two_ends && draft_.attempt([&] { to_second = add_uniform_branch(); })) {
     const Registers::Set at_branch = registers_.unread();
     add_end();
     code_.land(to_second);
@@ -59,7 +59,11 @@ void ControlFlow::add_sample(const rdna::OpcodeInfo& row) {
 void ControlFlow::add_skip(rdna::Opcode branch) {
   const Operand result = registers_.new_scalar();
   const std::size_t over = code_.branch_ahead(branch);
-  code_.add(s_brev_b32, result, {result});
+  if (plan_.allowed.has(s_brev_b32)) {
+    code_.add(s_brev_b32, result, {result});
+  } else {
+    code_.add(s_mov_b32, result, {Source::literal(choices_.word() | 0x100)});
+  }
   code_.land(over);
 }
 

@@ -15,61 +15,47 @@ bool in_percent(Choices& choices, std::uint32_t percent) { return choices.below(
 
 std::uint8_t two_bits(Choices& choices) { return static_cast<std::uint8_t>(choices.below(4)); }
 
-Launch choose_launch(Choices& choices, const Repertoire& allowed) {
-  Launch launch{.group_id = {true, false, false}, .group_size_word = true};
-  launch.wave_size = allowed.wave_size.value_or(choices.pick({32U, 64U}));
-  const std::uint32_t most_waves = std::max(allowed.most_threads / launch.wave_size, 1U);
-  const std::uint32_t waves =
-      choices.one_in(60) ? choices.pick({8U, 13U, 32U}) : choices.pick({1U, 1U, 1U, 2U, 2U, 3U, 4U});
-  launch.threads[0] = launch.wave_size * std::min(waves, most_waves);
-  if (allowed.partial_waves && choices.one_in(4)) launch.threads[0] -= choices.between(1, launch.wave_size - 1);
-  if (allowed.several_groups && choices.one_in(6)) launch.groups[0] = waves == 1 ? choices.between(2, 5) : 2;
-  if (allowed.float_modes) launch.mode = choose_float_mode(choices, 3);
-  return launch;
-}
+struct StatementRow {
+  Statement statement;
+  std::uint32_t percent;  // of programs
+  bool Repertoire::* feature;
+};
+
+constexpr StatementRow statement_rows[] = {
+    {Statement::MaskLogic, 40, &Repertoire::mask_logic},
+    {Statement::MaskSpill, 10, &Repertoire::mask_spills},
+    {Statement::LaneCount, 8, &Repertoire::lane_counts},
+    {Statement::LdsExchange, 15, &Repertoire::lds_exchanges},
+    {Statement::DivergentIf, 65, &Repertoire::divergent_ifs},
+    {Statement::UniformIf, 45, &Repertoire::uniform_ifs},
+    {Statement::DivergentLoop, 35, &Repertoire::divergent_loops},
+    {Statement::UniformLoop, 30, &Repertoire::uniform_loops},
+    {Statement::IrreducibleLoop, 8, &Repertoire::irreducible_flow},
+    {Statement::Call, 8, &Repertoire::calls},
+    {Statement::ModeChange, 6, &Repertoire::mode_changes},
+};
 
 std::vector<Statement> choose_statements(Choices& choices, const Repertoire& allowed) {
-  struct Row {
-    Statement statement;
-    std::uint32_t percent;  // of programs
-    std::initializer_list<rdna::Opcode> needs{};
-  };
-  using enum rdna::Opcode;
-  const Row rows[] = {
-      {Statement::MaskLogic, 40},
-      {Statement::MaskSpill, 10, {v_writelane_b32, v_readlane_b32}},
-      {Statement::LaneCount, 8, {v_mbcnt_lo_u32_b32, v_mbcnt_hi_u32_b32}},
-      {Statement::LdsExchange, 15, {s_barrier, ds_write_b32, ds_read_b32}},
-      {Statement::DivergentIf, 65},
-      {Statement::UniformIf, 45},
-      {Statement::DivergentLoop, 35},
-      {Statement::UniformLoop, 30},
-      {Statement::IrreducibleLoop, allowed.irreducible_flow ? 8U : 0},
-      {Statement::Call, 8, {s_call_b64, s_swappc_b64, s_setpc_b64, s_getpc_b64, v_writelane_b32, v_readlane_b32}},
-      {Statement::ModeChange,
-       allowed.float_modes ? 6U : 0,
-       {s_round_mode, s_denorm_mode, s_setreg_b32, s_setreg_imm32_b32, v_mul_f16}},
-  };
   std::vector<Statement> statements(16, Statement::Compute);
-  for (const Row& row : rows) {
-    const bool is_allowed = std::ranges::all_of(row.needs, [&](rdna::Opcode opcode) { return allowed.has(opcode); });
-    if (in_percent(choices, row.percent) && is_allowed) statements.push_back(row.statement);
+  for (const StatementRow& row : statement_rows) {
+    if (in_percent(choices, row.percent) && permits(allowed, row.statement)) statements.push_back(row.statement);
   }
   return statements;
 }
 
+bool has_memory_for(const Repertoire& allowed, const rdna::OpcodeInfo& row) {
+  if (row.format == rdna::Format::Ds) return allowed.has_lds() || !is_memory_access(row);
+  return allowed.has_scratch() || row.format != rdna::Format::Scratch;
+}
+
 void choose_families(Choices& choices, const Repertoire& allowed, Plan& plan) {
-  const auto is_usable = [&](rdna::Opcode opcode) {
-    return allowed.has(opcode) && plan.launch_suits(rdna::info(opcode));
-  };
   for (const OpcodeFamily& family : opcode_families()) {
     if (!in_percent(choices, family.percent)) continue;
-    std::vector<rdna::Opcode> usable;
-    std::ranges::copy_if(family.opcodes, std::back_inserter(usable), is_usable);
+    const std::vector<rdna::Opcode> usable = plan.usable(family.opcodes);
     if (usable.empty()) continue;
     const rdna::OpcodeInfo& first = rdna::info(usable.front());
     plan.provide_for(first);
-    if (first.format == rdna::Format::Flat && allowed.has(rdna::Opcode::ds_write_b128) && choices.one_in(2)) {
+    if (first.format == rdna::Format::Flat && allowed.has_lds() && allowed.flat_apertures && choices.one_in(2)) {
       plan.add_lds_slots();
     }
     plan.families.insert(plan.families.end(), choices.between(1, 3), usable);
@@ -108,6 +94,43 @@ FloatMode choose_float_mode(Choices& choices, std::uint32_t odds) {
   return mode;
 }
 
+Launch launch_with_waves(Choices& choices, const Repertoire& allowed) {
+  return {.wave_size = allowed.wave_size.value_or(choices.pick({32U, 64U})),
+          .group_id = {allowed.several_groups, false, false},
+          .group_size_word = allowed.group_size_word};
+}
+
+Launch choose_launch(Choices& choices, const Repertoire& allowed) {
+  Launch launch = launch_with_waves(choices, allowed);
+  const std::uint32_t most_waves = std::max(allowed.most_threads / launch.wave_size, 1U);
+  const std::uint32_t waves =
+      choices.one_in(60) ? choices.pick({8U, 13U, 32U}) : choices.pick({1U, 1U, 1U, 2U, 2U, 3U, 4U});
+  launch.threads[0] = launch.wave_size * std::min(waves, most_waves);
+  if (allowed.partial_waves && choices.one_in(4)) launch.threads[0] -= choices.between(1, launch.wave_size - 1);
+  if (allowed.several_groups && choices.one_in(6)) launch.groups[0] = waves == 1 ? choices.between(2, 5) : 2;
+  launch.mode = allowed.nearest(choose_float_mode(choices, 3));
+  return launch;
+}
+
+bool permits(const Repertoire& allowed, Statement statement) {
+  if (statement == Statement::ModeChange && !allowed.float_modes) return false;
+  const auto* const row = std::ranges::find(statement_rows, statement, &StatementRow::statement);
+  return row == std::end(statement_rows) || allowed.*row->feature;
+}
+
+rdna::Operand Plan::group_id() const {
+  return launch.group_id[0] ? static_cast<rdna::Operand>(group_size_word() - 1) : rdna::operand::zero;
+}
+
+rdna::Operand Plan::group_size_word() const {
+  return static_cast<rdna::Operand>(place::work_address + (has_work_descriptor() ? 4 : 2) +
+                                    (launch.group_id[0] ? 1 : 0));
+}
+
+rdna::Operand Plan::scratch_wave_offset() const {
+  return static_cast<rdna::Operand>(group_size_word() + (launch.group_size_word ? 1 : 0));
+}
+
 void Plan::add_lds_slots() {
   constexpr std::uint32_t granule = 1024;
   lds_slots = true;
@@ -124,21 +147,32 @@ void Plan::provide_for(const rdna::OpcodeInfo& row) {
 bool Plan::launch_suits(const rdna::OpcodeInfo& row) const {
   if (has(row, rdna::WritesExec) && row.result == OperandType::B64) return launch.wave_size == 64;
   if (has(row, rdna::WritesExec) && has(row, rdna::Branches)) return launch.wave_size == 64;  // subvector loops
+  const bool waves_know_their_index = launch.group_size_word || launch.waves_per_group() == 1;
+  if (!waves_know_their_index && is_named(row, "s_*store_* s_*atomic_* ds_*addtid* ds_append ds_consume")) return false;
   return whole_waves() || row.format != rdna::Format::Ds || !is_named(row, "ds_*st64* ds_*addtid*");
 }
 
+std::vector<rdna::Opcode> Plan::usable(std::span<const rdna::Opcode> opcodes) const {
+  std::vector<rdna::Opcode> kept;
+  std::ranges::copy_if(opcodes, std::back_inserter(kept), [&](rdna::Opcode opcode) {
+    const rdna::OpcodeInfo& row = rdna::info(opcode);
+    return allowed.has(opcode) && launch_suits(row) && has_memory_for(allowed, row);
+  });
+  return kept;
+}
+
 Plan make_plan(Choices& choices, const Repertoire& allowed) {
-  Plan plan;
+  Plan plan{.allowed = allowed};
   plan.launch = choose_launch(choices, allowed);
   plan.statements = choose_statements(choices, allowed);
   if (std::ranges::count(plan.statements, Statement::LdsExchange) > 0) {
     plan.launch.lds_bytes = 4 * plan.launch.threads[0];
   }
   choose_families(choices, allowed, plan);
-  if (plan.work_region && allowed.has(rdna::Opcode::scratch_store_dwordx4) && choices.one_in(12)) plan.add_scratch();
+  if (plan.work_region && allowed.has_scratch() && choices.one_in(12)) plan.add_scratch();
   plan.input_types = choose_input_types(choices, plan);
   plan.output_words = choices.one_in(3) ? 8 : 4;
-  plan.length = choices.between(8, 34);
+  plan.length = std::min(choices.between(8, 34), allowed.most_statements);
   plan.modifiers = allowed.modifiers && choices.one_in(2);
   plan.sdwa = allowed.sdwa && choices.one_in(5);
   plan.dpp = allowed.dpp && choices.one_in(7);

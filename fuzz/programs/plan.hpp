@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "fuzz/choices.hpp"
@@ -17,18 +18,16 @@ using rdna::operand::vgpr;
 
 inline constexpr Operand input_descriptor = 0;  // its first two words are also the plain address
 inline constexpr Operand output_descriptor = 4;
-inline constexpr Operand work_address = 8;
-inline constexpr Operand group_id = 10;
-inline constexpr Operand group_size_word = 11;
-inline constexpr Operand scratch_wave_offset = 12;
+inline constexpr Operand work_address = 8;  // or a descriptor; the system's SGPRs follow
 inline constexpr Operand wave_index = 13;   // in the group
 inline constexpr Operand scalar_temp = 14;  // and the next
 inline constexpr Operand scalars = 16;
-inline constexpr Operand masks = 24;             // two pairs; VCC is a third
-inline constexpr Operand saved_execs = 28;       // a pair for each level of nesting
-inline constexpr Operand scalar_counters = 36;   // one for each level
-inline constexpr Operand descriptor = 40;        // built for one access
-inline constexpr Operand scalar_offset = 44;     // likewise
+inline constexpr Operand masks = 24;            // two pairs; VCC is a third
+inline constexpr Operand saved_execs = 28;      // a pair for each level of nesting
+inline constexpr Operand scalar_counters = 36;  // one for each level
+inline constexpr Operand descriptor = 40;       // built for one access
+inline constexpr Operand scalar_offset = 44;    // likewise
+inline constexpr Operand scc_copy = 45;
 inline constexpr Operand wide_scalars = 48;      // sixteen
 inline constexpr Operand return_addresses = 64;  // a pair for each level
 
@@ -42,7 +41,8 @@ inline constexpr Operand vectors = vgpr(14);
 inline constexpr Operand vector_counters = vgpr(20);  // one for each level
 inline constexpr Operand address = vgpr(24);          // and the next
 inline constexpr Operand spills = vgpr(26);           // scalars, a few lanes for each level
-inline constexpr Operand wide_vectors = vgpr(28);     // sixteen
+inline constexpr Operand checksum_temp = vgpr(27);
+inline constexpr Operand wide_vectors = vgpr(28);  // sixteen
 
 inline constexpr unsigned scalar_count = 6;
 inline constexpr unsigned vector_count = 6;
@@ -95,21 +95,35 @@ struct Plan {
   bool far_branch = false;
   bool two_ends = false;
   std::uint32_t checksum_odds = 1;  // one in this many results is checksummed even though a later instruction read it
+  Repertoire allowed;
 
   [[nodiscard]] std::uint32_t thread_count() const { return launch.threads[0] * launch.groups[0]; }
   // The registers of a lane that has no thread are undefined.
   [[nodiscard]] bool whole_waves() const { return launch.threads[0] % launch.wave_size == 0; }
   [[nodiscard]] bool has_scratch() const { return launch.scratch_bytes != 0; }
+  [[nodiscard]] bool has_work_descriptor() const { return work_region && !allowed.built_descriptors; }
+  [[nodiscard]] unsigned words_at_once() const { return allowed.wide_frame ? 4 : 1; }  // in the frame's transfers
+
+  // The system's SGPRs. The group id is the constant zero if the launch has none.
+  [[nodiscard]] rdna::Operand group_id() const;
+  [[nodiscard]] rdna::Operand group_size_word() const;
+  [[nodiscard]] rdna::Operand scratch_wave_offset() const;
 
   void add_lds_slots();
   void add_scratch() { launch.scratch_bytes = work::slot_bytes; }
   // Adds the memory that the opcode works on.
   void provide_for(const rdna::OpcodeInfo& row);
   [[nodiscard]] bool launch_suits(const rdna::OpcodeInfo& row) const;
+  // Those that the repertoire has, with their memory, and that suit the launch.
+  [[nodiscard]] std::vector<rdna::Opcode> usable(std::span<const rdna::Opcode> opcodes) const;
 };
 
 // One in `odds` is not the usual mode, and one in `odds` of those has another rounding.
 FloatMode choose_float_mode(Choices& choices, std::uint32_t odds);
+// With the system's SGPRs that the repertoire allows, and no threads yet.
+Launch launch_with_waves(Choices& choices, const Repertoire& allowed);
+Launch choose_launch(Choices& choices, const Repertoire& allowed);
+bool permits(const Repertoire& allowed, Statement statement);
 Plan make_plan(Choices& choices, const Repertoire& allowed);
 
 }  // namespace lockstep::fuzz

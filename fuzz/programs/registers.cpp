@@ -134,6 +134,12 @@ void Registers::checksum_all_but(Operand first_stored, unsigned count) {
   checksum_unread();
 }
 
+void Registers::restore(const State& state) {
+  unread_ = state.unread;
+  unchecked_ = state.unchecked;
+  types_ = state.types;
+}
+
 void Registers::checksum(Operand source) {
   unread_.reset(source);
   unchecked_.reset(source);
@@ -141,6 +147,9 @@ void Registers::checksum(Operand source) {
     constexpr Operand lane_bit = place::temp + 1;
     code_.add(Opcode::v_cndmask_b32, lane_bit, {Source::integer(0), Source::integer(1), source});
     mix_into(place::scalar_checksum, lane_bit);
+  } else if (source == rdna::operand::scc && !plan_.allowed.frame_reads_masks) {
+    code_.add(Opcode::s_cselect_b32, place::scc_copy, {Source::integer(1), Source::integer(0)});
+    mix_into(place::scalar_checksum, place::scc_copy);
   } else {
     mix_into(source < rdna::operand::first_vgpr ? place::scalar_checksum : place::vector_checksum, source);
   }
@@ -149,8 +158,18 @@ void Registers::checksum(Operand source) {
 // One to one in the sum and in the source, so one wrong result always changes the checksum. The rotation and the
 // carries keep the same mistake in several results, such as a flipped sign, from cancelling itself.
 void Registers::mix_into(Operand sum, Operand source) {
-  code_.add(Opcode::v_alignbit_b32, sum, {sum, sum, Source::integer(13)});
-  code_.add(Opcode::v_xad_u32, sum, {sum, source, Source::literal(0x9e3779b9)});
+  constexpr std::int64_t turn = 13;
+  const Source odd = Source::literal(0x9e3779b9);
+  if (plan_.allowed.has_fused_frame()) {
+    code_.add(Opcode::v_alignbit_b32, sum, {sum, sum, Source::integer(turn)});
+    code_.add(Opcode::v_xad_u32, sum, {sum, source, odd});
+    return;
+  }
+  code_.add(Opcode::v_lshrrev_b32, place::checksum_temp, {Source::integer(turn), sum});
+  code_.add(Opcode::v_lshlrev_b32, sum, {Source::integer(32 - turn), sum});
+  code_.add(Opcode::v_xor_b32, sum, {place::checksum_temp, sum});
+  code_.add(Opcode::v_xor_b32, sum, {source, sum});
+  code_.add(Opcode::v_add_nc_u32, sum, {odd, sum});
 }
 
 }  // namespace lockstep::fuzz

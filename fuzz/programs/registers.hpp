@@ -47,6 +47,15 @@ class Registers {
   [[nodiscard]] const Set& unread() const { return unread_; }
   void join(const Set& unread_on_other_path) { unread_ |= unread_on_other_path; }
 
+  // For code that is taken back.
+  struct State {
+    Set unread;
+    Set unchecked;
+    std::array<rdna::OperandType, operand_count> types;
+  };
+  [[nodiscard]] State state() const { return {unread_, unchecked_, types_}; }
+  void restore(const State& state);
+
  private:
   [[nodiscard]] unsigned width_of(rdna::OperandType type) const;
   rdna::Operand choose_among(rdna::Operand first, unsigned count, rdna::OperandType type);

@@ -67,7 +67,9 @@ void add_exec_write(Draft& draft, const OpcodeInfo& row) {
 
 // Lane accesses ignore EXEC, so a read must name a lane that even the last wave has.
 Source choose_lane(Draft& draft) {
-  if (draft.plan.whole_waves() && draft.choices.one_in(2)) return draft.registers.read_scalar(OperandType::B32);
+  if (draft.plan.whole_waves() && draft.choices.one_in(2) && draft.plan.allowed.lane_selects) {
+    return draft.registers.read_scalar(OperandType::B32);
+  }
   const Launch& launch = draft.plan.launch;
   return Source::integer(draft.choices.below((launch.threads[0] - 1) % launch.wave_size + 1));
 }
@@ -168,9 +170,7 @@ bool is_bare(const OpcodeInfo& row) {
   return row.result == OperandType::None && !has(row, rdna::WritesScc) && !has(row, rdna::WritesMask);
 }
 
-}  // namespace
-
-void add_opcode(Draft& draft, const OpcodeInfo& row) {
+void write_opcode(Draft& draft, const OpcodeInfo& row) {
   if (is_memory_access(row)) return add_memory_access(draft, row);
   if (has(row, rdna::WritesExec)) return add_exec_write(draft, row);
   if (has(row, rdna::ScalarDst)) return add_lane_read(draft, row);
@@ -188,9 +188,24 @@ void add_opcode(Draft& draft, const OpcodeInfo& row) {
   }
 }
 
+bool try_opcode(Draft& draft, const OpcodeInfo& row, unsigned tries) {
+  while (tries-- > 0) {
+    if (draft.attempt([&] { write_opcode(draft, row); }, row.opcode)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void add_opcode(Draft& draft, const OpcodeInfo& row) {
+  if (!try_opcode(draft, row, 64)) write_opcode(draft, row);
+}
+
 void add_any(Draft& draft) {
-  const std::vector<rdna::Opcode>& family = draft.choices.pick(draft.plan.families);
-  add_opcode(draft, rdna::info(draft.choices.pick(family)));
+  for (unsigned draws = 4; draws > 0; --draws) {
+    const std::vector<rdna::Opcode>& family = draft.choices.pick(draft.plan.families);
+    if (try_opcode(draft, rdna::info(draft.choices.pick(family)), 16)) return;
+  }
 }
 
 void add_mask_logic(Draft& draft) {
@@ -261,7 +276,12 @@ void add_lds_exchange(Draft& draft) {
 
 Instruction vector_condition(Draft& draft) {
   Choices& choices = draft.choices;
-  if (choices.one_in(2)) return vector_instruction(draft, rdna::info(choices.pick(vector_conditions())));
+  if (choices.one_in(2)) {
+    const Registers::State before = draft.registers.state();
+    const Instruction compare = vector_instruction(draft, rdna::info(choices.pick(vector_conditions())));
+    if (draft.plan.allowed.admits(compare)) return compare;
+    draft.registers.restore(before);
+  }
   const Operand value = draft.registers.read_vector(OperandType::B32);
   const Source bits = Source::integer(choices.pick({1, 2, 3, 12, 31}));
   draft.code.add(v_and_b32, place::temp, {bits, value});
@@ -269,7 +289,11 @@ Instruction vector_condition(Draft& draft) {
 }
 
 void add_scalar_condition(Draft& draft) {
-  add_scalar(draft, rdna::info(draft.choices.pick(scalar_conditions())));
+  rdna::Opcode compare = draft.choices.pick(scalar_conditions());
+  for (unsigned draws = 16; draws > 0 && !draft.plan.allowed.has(compare); --draws) {
+    compare = draft.choices.pick(scalar_conditions());
+  }
+  add_scalar(draft, rdna::info(compare));
   draft.registers.note_read(operand::scc, OperandType::B32);
 }
 

@@ -6,7 +6,9 @@
 namespace lockstep::fuzz {
 
 // One opcode in a random form, after the code that makes it defined. The plan must suit it and provide for it.
+// The form is within the repertoire, unless many draws find no such form.
 void add_opcode(Draft& draft, const rdna::OpcodeInfo& row);
+// One of the plan's opcodes, or nothing if the repertoire allows none that is drawn.
 void add_any(Draft& draft);
 
 void add_mask_logic(Draft& draft);

@@ -1,5 +1,6 @@
 // A thread's output is 24 words: two checksums (of LDS, scratch and wide scalar loads), the six data VGPRs, the six
-// data SGPRs, VCC, two more lane masks and EXEC as two words each, SCC, and a zero.
+// data SGPRs, VCC, two more lane masks and EXEC as two words each, SCC, and a zero. Where the frame may not read
+// masks as numbers, the two words of each are the lane's own bit and a zero.
 #include "fuzz/sweeps/sweep.hpp"
 
 #include "fuzz/programs/control_flow.hpp"
@@ -35,37 +36,50 @@ OperandType input_type(Choices& choices, const OpcodeInfo& row, unsigned source)
   return element_of(row.sources[source]);
 }
 
-Plan plan_for(Choices& choices, const OpcodeInfo& row) {
-  Plan plan{.launch = {.group_id = {true, false, false}, .group_size_word = true},
+Plan plan_for(Choices& choices, const OpcodeInfo& row, const Repertoire& allowed) {
+  Plan plan{.launch = launch_with_waves(choices, allowed),
             .statements = {Statement::Compute},
             .families = {{v_add_nc_u32, s_add_u32}},
-            .output_words = vector_words + scalar_words};
+            .output_words = vector_words + scalar_words,
+            .allowed = allowed};
+  plan.allowed.refused.erase(row.opcode);
   Launch& launch = plan.launch;
-  launch.wave_size = choices.pick({32U, 64U});
-  launch.threads[0] = launch.wave_size * (row.opcode == s_barrier ? 3 : choices.pick({1U, 1U, 2U}));
-  if (choices.one_in(6)) launch.threads[0] -= choices.between(1, launch.wave_size - 1);
+  const std::uint32_t waves = row.opcode == s_barrier ? 3 : choices.pick({1U, 1U, 2U});
+  launch.threads[0] = launch.wave_size * std::min(waves, std::max(allowed.most_threads / launch.wave_size, 1U));
+  if (choices.one_in(6) && allowed.partial_waves) launch.threads[0] -= choices.between(1, launch.wave_size - 1);
+  if (!plan.launch_suits(row)) launch.wave_size = launch.threads[0] = allowed.wave_size.value_or(64);
   if (!plan.launch_suits(row)) launch.wave_size = launch.threads[0] = 64;
-  if (is_memory_access(row) && choices.one_in(4)) launch.groups[0] = 2;
-  launch.mode = choose_float_mode(choices, 2);
+  if (is_memory_access(row) && choices.one_in(4) && allowed.several_groups) launch.groups[0] = 2;
+  launch.mode = allowed.nearest(choose_float_mode(choices, 2));
 
   for (const unsigned source : {0, 1, 2, 0}) {
     const OperandType type = input_type(choices, row, source);
     plan.input_types.push_back(type == OperandType::F64 ? OperandType::B32 : type);
     plan.input_types.push_back(type);
   }
-  plan.modifiers = !choices.one_in(3);
-  plan.sdwa = plan.dpp = true;
-  plan.masks_as_data = choices.one_in(4);
-  plan.misaligned = choices.one_in(2);
+  plan.modifiers = !choices.one_in(3) && allowed.modifiers;
+  plan.sdwa = allowed.sdwa;
+  plan.dpp = allowed.dpp;
+  plan.masks_as_data = choices.one_in(4) && allowed.masks_as_data;
+  plan.misaligned = choices.one_in(2) && allowed.misaligned;
   plan.provide_for(row);
   if (row.opcode == s_barrier) launch.lds_bytes = 4 * launch.threads[0];
-  if (row.format == Format::Flat && choices.one_in(3)) plan.add_lds_slots();
-  if ((row.format == Format::Flat || row.format == Format::Mubuf) && choices.one_in(4)) plan.add_scratch();
+  if (row.format == Format::Flat && choices.one_in(3) && allowed.has_lds()) plan.add_lds_slots();
+  if ((row.format == Format::Flat || row.format == Format::Mubuf) && choices.one_in(4) && allowed.has_scratch())
+    plan.add_scratch();
   return plan;
 }
 
 // Clears a mask, or one half of it, for some inputs.
 void clear_at_times(Draft& draft, Operand mask) {
+  if (!draft.plan.allowed.frame_reads_masks) {
+    // With the same operands in every lane, a compare gives all of EXEC or nothing.
+    draft.code.add(v_mov_b32, place::temp, {nth(place::scalars, draft.choices.between(1, 3))});
+    draft.code.add_compare(v_cmp_lt_u32, place::scalar_temp, {place::scalars, place::temp});
+    draft.attempt([&] { draft.code.add(draft.for_masks(s_and_b32), mask, {mask, place::scalar_temp}); });
+    draft.code.add(s_add_u32, place::scc_copy, {place::scalars + 3, place::scalars + 2});  // SCC is data again
+    return;
+  }
   for (unsigned word = 0; word < draft.plan.launch.wave_size / 32; ++word) {
     draft.code.add(s_bitcmp1_b32, 0, {nth(place::scalars, word), Source::integer(draft.choices.below(4))});
     draft.code.add(s_cselect_b32, nth(mask, word), {nth(mask, word), Source::integer(0)});
@@ -86,15 +100,17 @@ void store_everything(Draft& draft) {
   const rdna::Opcode move = draft.for_masks(s_mov_b32);
   code.add(move, place::scalar_temp, {operand::exec_lo});
   code.add(move, operand::exec_lo, {place::saved_execs});
+  const bool as_numbers = draft.plan.allowed.frame_reads_masks;
   Operand next = place::wide_vectors;
   const auto copy = [&](Source source) { code.add(v_mov_b32, next++, {source}); };
   checksum_slots(draft);
   for (unsigned i = 0; i < place::scalar_count; ++i) copy(nth(place::scalars, i));
   for (const Operand mask : {operand::vcc_lo, place::masks, nth(place::masks, 2), place::scalar_temp}) {
-    copy(mask);
-    copy(draft.plan.launch.wave_size == 64 ? nth(mask, 1) : operand::zero);
+    as_numbers ? copy(mask) : code.add(v_cndmask_b32, next++, {Source::integer(0), Source::integer(1), mask});
+    copy(as_numbers && draft.plan.launch.wave_size == 64 ? nth(mask, 1) : operand::zero);
   }
-  copy(operand::scc);
+  if (!as_numbers) code.add(s_cselect_b32, place::scc_copy, {Source::integer(1), Source::integer(0)});
+  copy(as_numbers ? operand::scc : place::scc_copy);
   copy(operand::zero);
   add_stores(draft, place::vector_checksum, 0, vector_words);
   add_stores(draft, place::wide_vectors, vector_words, scalar_words);
@@ -129,9 +145,9 @@ Result<std::vector<rdna::Opcode>> swept_opcodes(std::string_view patterns) {
   return opcodes;
 }
 
-Sweep generate_sweep(Choices& choices, rdna::Opcode opcode) {
+Sweep generate_sweep(Choices& choices, rdna::Opcode opcode, const Repertoire& allowed) {
   const OpcodeInfo& row = rdna::info(opcode);
-  const Plan plan = plan_for(choices, row);
+  const Plan plan = plan_for(choices, row, allowed);
   Draft draft(choices, plan);
   add_prologue(draft);
   draft.code.add(draft.for_masks(s_mov_b32), place::saved_execs, {operand::exec_lo});
@@ -160,9 +176,9 @@ Sweep generate_sweep(Choices& choices, rdna::Opcode opcode) {
   return sweep;
 }
 
-Sweep numbered_sweep(rdna::Opcode opcode, std::uint64_t seed, std::uint64_t round) {
+Sweep numbered_sweep(rdna::Opcode opcode, std::uint64_t seed, std::uint64_t round, const Repertoire& allowed) {
   Choices choices = Choices::for_case(mix(seed) + static_cast<std::uint64_t>(opcode), round);
-  return generate_sweep(choices, opcode);
+  return generate_sweep(choices, opcode, allowed);
 }
 
 }  // namespace lockstep::fuzz

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "fuzz/choices.hpp"
+#include "fuzz/programs/repertoire.hpp"
 #include "oracles/case/program_case.hpp"
 #include "recompiler/rdna/opcode.hpp"
 
@@ -17,7 +18,8 @@ struct Sweep {
 // Those that the patterns name (mnemonics with *, between commas), except images and exports. There is at least one.
 Result<std::vector<rdna::Opcode>> swept_opcodes(std::string_view patterns = "*");
 
-Sweep generate_sweep(Choices& choices, rdna::Opcode opcode);
-Sweep numbered_sweep(rdna::Opcode opcode, std::uint64_t seed, std::uint64_t round);
+// The opcode occurs whether the repertoire has it or not.
+Sweep generate_sweep(Choices& choices, rdna::Opcode opcode, const Repertoire& allowed = {});
+Sweep numbered_sweep(rdna::Opcode opcode, std::uint64_t seed, std::uint64_t round, const Repertoire& allowed = {});
 
 }  // namespace lockstep::fuzz

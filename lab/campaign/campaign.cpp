@@ -18,6 +18,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CampaignIdentity, subject, subje
                                                 workload)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Counts, agree, mismatch, inconclusive, unsupported, comparisons)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CheckRow, name, counts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ProbeSummary, probes, opcodes, opcodes_accepted, programs,
+                                                programs_accepted, features_accepted, features_refused, failed, decides)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DistinctCount, smallest, added)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LaneDifference, place, expected, actual)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ProgressPoint, seconds, cases, programs, opcodes, findings)
@@ -32,7 +34,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CampaignFinding, signature, kind
                                                 reproduced, reduced, is_private, in_base, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Campaign, identity, versions, device, state, seconds, cpu_seconds,
                                                 next_task, unfinished, checks, decided, programs, opcodes, undecided,
-                                                progress, stale, warnings)
+                                                progress, stale, warnings, probing)
 
 namespace {
 

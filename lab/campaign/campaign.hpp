@@ -103,6 +103,7 @@ struct Campaign {
   std::vector<CampaignFinding> absent;             // tallied, but left behind, as private/ is by an upload
   std::vector<std::string> stale;                  // entries of the known-findings file that nothing matched
   std::vector<std::string> warnings;
+  ProbeSummary probing;  // of the last run
 
   [[nodiscard]] Counts total() const;
   [[nodiscard]] ProgressPoint so_far() const;

@@ -86,6 +86,7 @@ Result<CampaignOutcome> run_campaign(const CampaignOptions& options, const Campa
   LOCKSTEP_ASSIGN(Campaign campaign, resume_or_start(options, std::move(identity)));
   LOCKSTEP_ASSIGN(const Mix mix,
                   Mix::plan(options, campaign.identity.seed, subject->options().has_value(), campaign.warnings));
+  campaign.probing = mix.probing();
   LOCKSTEP_ASSIGN(std::shared_ptr<Host> driver, open_driver(options, campaign));
 
   const double cpu_before = campaign.cpu_seconds;

@@ -1,13 +1,14 @@
 #include "lab/campaign/mix.hpp"
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
-#include "fuzz/sweeps/sweep.hpp"
 #include "lab/campaign/mutants.hpp"
 #include "lab/check/cost_batches.hpp"
 #include "lab/check/out_of_memory_batches.hpp"
 #include "lab/check/pair_batches.hpp"
+#include "lab/check/probing.hpp"
 #include "lab/check/program_batches.hpp"
 #include "lab/check/request_batches.hpp"
 #include "oracles/checks/sound_ir.hpp"
@@ -58,12 +59,21 @@ void add_requests(std::vector<Source>& sources, const CampaignOptions& options, 
       options.paths);
 }
 
+// Probing takes seconds, and serves only the sources of programs.
+Result<std::shared_ptr<const Probed>> probe_for(const CampaignOptions& options) {
+  const auto is_wanted = [&](std::string_view source) { return wants(options, source); };
+  if (std::ranges::none_of(std::array{"programs", "sweeps", "mutants", "own-programs"}, is_wanted)) {
+    return std::make_shared<const Probed>();
+  }
+  return probe_subject({.subject = options.subject, .host = {.on = "machine"}, .terms = options.terms});
+}
+
 Result<std::vector<Source>> program_sources(const CampaignOptions& options, std::uint64_t seed,
+                                            const std::shared_ptr<const Probed>& probed,
                                             std::vector<std::string>& warnings) {
-  LOCKSTEP_ASSIGN(const auto opcodes, fuzz::swept_opcodes());
   std::vector<Source> sources{
-      {"programs", generated_programs(seed, 0, endless, sampled_extras), programs_weight, true},
-      {"sweeps", generated_sweeps(opcodes, seed, 0, endless, sampled_extras), sweeps_weight, true},
+      {"programs", generated_programs(probed, seed, 0, endless, sampled_extras), programs_weight, true},
+      {"sweeps", generated_sweeps(probed, {}, seed, 0, endless, sampled_extras), sweeps_weight, true},
   };
   Result<std::vector<ProgramCase>> corpus =
       wants(options, "mutants") ? load_corpus_seeds() : std::vector<ProgramCase>{};
@@ -71,12 +81,13 @@ Result<std::vector<Source>> program_sources(const CampaignOptions& options, std:
     warnings.push_back("mutants start from generated programs alone: " + corpus.error().message);
     corpus = std::vector<ProgramCase>{};
   }
-  sources.push_back({"mutants", mutated_programs("mutants", std::move(*corpus), true, seed), mutants_weight, true});
+  sources.push_back(
+      {"mutants", mutated_programs("mutants", std::move(*corpus), true, probed, seed), mutants_weight, true});
   if (options.paths.empty()) return sources;
 
   LOCKSTEP_ASSIGN(auto own, load_own_seeds(options.paths, warnings));
-  sources.push_back({"own-programs", mutated_programs("own-programs", std::move(own), false, seed), own_files_weight,
-                     true, true, own_files_limit});
+  sources.push_back({"own-programs", mutated_programs("own-programs", std::move(own), false, probed, seed),
+                     own_files_weight, true, true, own_files_limit});
   return sources;
 }
 
@@ -140,14 +151,19 @@ Setup machine_setup(std::uint64_t seed, std::uint64_t index) {
 
 Result<Mix> Mix::plan(const CampaignOptions& options, std::uint64_t seed, bool subject_is_ours,
                       std::vector<std::string>& warnings) {
-  LOCKSTEP_ASSIGN(std::vector<Source> sources, program_sources(options, seed, warnings));
+  LOCKSTEP_ASSIGN(const auto probed, probe_for(options));
+  warnings.insert(warnings.end(), probed->warnings.begin(), probed->warnings.end());
+  LOCKSTEP_ASSIGN(std::vector<Source> sources, program_sources(options, seed, probed, warnings));
   add_requests(sources, options, seed, warnings);
   if (subject_is_ours) add_checks_of_our_own(sources, seed);
   if (!options.only.empty()) LOCKSTEP_TRY(keep_only(sources, options.only));
   // Pairs that agree say nothing about a subject that refuses every program.
   for (Source& source : sources) source.batch.decisive = source.runs_programs || !options.only.empty();
   add_driver_samples(sources);
-  return Mix{std::move(sources), seed, options.shard};
+  Mix mix{std::move(sources), seed, options.shard};
+  mix.probing_ = probed->summary;
+  mix.failed_probes_ = {.name = "probes", .batch = failed_probes(probed), .runs_programs = true};
+  return mix;
 }
 
 Mix::Mix(std::vector<Source> sources, std::uint64_t seed, Shard shard)
@@ -166,6 +182,7 @@ Mix::Mix(std::vector<Source> sources, std::uint64_t seed, Shard shard)
 }
 
 MixTask Mix::task(std::uint64_t number) const {
+  if (number < failed_probes_.batch.count) return {failed_probes_, number, {}};
   const Slot& slot = round_[number % round_.size()];
   const Source& source = sources_[slot.source];
   const bool on_driver = source.driver_stride != 0;

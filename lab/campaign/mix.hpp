@@ -45,6 +45,7 @@ class Mix {
                           std::vector<std::string>& warnings);
 
   [[nodiscard]] MixTask task(std::uint64_t number) const;
+  [[nodiscard]] const ProbeSummary& probing() const { return probing_; }
 
  private:
   struct Slot {
@@ -58,6 +59,8 @@ class Mix {
   std::vector<Slot> round_;
   std::uint64_t seed_;
   Shard shard_;
+  ProbeSummary probing_;
+  Source failed_probes_;  // they take the place of the first tasks
 };
 
 }  // namespace lockstep::lab

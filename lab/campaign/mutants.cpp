@@ -5,6 +5,7 @@
 
 #include "fuzz/mutators/mutate.hpp"
 #include "fuzz/program_generator.hpp"
+#include "lab/check/probing.hpp"
 #include "lab/check/program_batches.hpp"
 #include "lab/inputs.hpp"
 #include "oracles/case/any_case.hpp"
@@ -82,16 +83,20 @@ Result<std::vector<ProgramCase>> load_corpus_seeds() {
   return seeds;
 }
 
-Batch mutated_programs(const std::string& source, std::vector<ProgramCase> seeds, bool generated, std::uint64_t seed) {
+Batch mutated_programs(const std::string& source, std::vector<ProgramCase> seeds, bool generated,
+                       const std::shared_ptr<const Probed>& probed, std::uint64_t seed) {
+  if (generated)
+    std::erase_if(seeds, [&](const ProgramCase& each) { return !probed->learned.repertoire.admits(each.shader); });
   const auto shared = std::make_shared<const std::vector<ProgramCase>>(std::move(seeds));
   const auto name = [=](std::uint64_t index) { return fmt::format("{}-{}-{}", source, seed, index); };
   const auto make = [=](std::uint64_t index) {
     fuzz::Choices choices = fuzz::Choices::for_case(mix(seed) + 1, index);
+    const fuzz::Repertoire allowed = fuzz::repertoire_for_case(probed->learned, seed, index);
     const bool fresh = shared->empty() || (generated && choices.one_in(2));
-    const ProgramCase parent = fresh ? fuzz::generate_program(choices) : choices.pick(*shared);
+    const ProgramCase parent = fresh ? fuzz::generate_program(choices, allowed) : choices.pick(*shared);
     const Words& donor = (shared->empty() ? parent : choices.pick(*shared)).shader.code;
-    ProgramCase mutant = fuzz::mutate(parent, choices, donor);
-    for (int i = 1; i < tries && !ends_defined(mutant); ++i) mutant = fuzz::mutate(parent, choices, donor);
+    ProgramCase mutant = fuzz::mutate(parent, choices, donor, allowed);
+    for (int i = 1; i < tries && !ends_defined(mutant); ++i) mutant = fuzz::mutate(parent, choices, donor, allowed);
     return mutant;
   };
   Batch batch = made_programs(source, name, make, 0, ~std::uint64_t{0}, {.validate = false, .compare_bytes = false});

@@ -56,6 +56,7 @@ std::string summary_json(const Campaign& campaign, const std::string& folder, co
   json["programs"] = campaign.programs.count();
   json["opcodes"] = campaign.opcodes.size();
   json["checks"] = checks_json(campaign.checks);
+  add_summary(json, campaign.probing);
   json["findings"] = Json::array();
   for (const CampaignFinding& finding : campaign.findings) {
     json["findings"].push_back(finding_json(finding, folder, program));

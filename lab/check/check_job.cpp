@@ -89,6 +89,7 @@ Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallbac
   report.warnings.insert(report.warnings.begin(), plan.warnings.begin(), plan.warnings.end());
   report.subject = options.subject;
   report.subject_version = subject_version;
+  report.probing = plan.probing;
   report.device = device;
   report.seed = options.seed;
   return report;

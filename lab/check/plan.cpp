@@ -1,13 +1,16 @@
 #include "lab/check/plan.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "fuzz/glsl/glslang.hpp"
 #include "fuzz/sweeps/sweep.hpp"
+#include "lab/check/acceptance.hpp"
 #include "lab/check/cost_batches.hpp"
 #include "lab/check/module_batches.hpp"
 #include "lab/check/out_of_memory_batches.hpp"
 #include "lab/check/pair_batches.hpp"
+#include "lab/check/probing.hpp"
 #include "lab/check/program_batches.hpp"
 #include "lab/check/request_batches.hpp"
 #include "lab/inputs.hpp"
@@ -36,15 +39,30 @@ Extras extras_for(const CheckOptions& options, std::uint64_t count) {
   return {.validate = options.host.on != "machine", .compare_bytes = count <= thorough_programs};
 }
 
-Result<Batch> programs(const CheckOptions& options, std::uint64_t count) {
-  return generated_programs(options.seed, options.first, count, extras_for(options, count));
+// What the subject fails on while it is probed comes first in the run.
+Result<std::shared_ptr<const Probed>> probe(Plan& plan, const CheckOptions& options) {
+  LOCKSTEP_ASSIGN(const auto probed, probe_subject(options));
+  plan.probing = probed->summary;
+  plan.probing.decides = plan.probing.decides && options.opcodes.empty();
+  plan.warnings.insert(plan.warnings.end(), probed->warnings.begin(), probed->warnings.end());
+  if (!probed->learned.failures.empty()) plan.batches.insert(plan.batches.begin(), failed_probes(probed));
+  return probed;
+}
+
+Result<Batch> programs(Plan& plan, const CheckOptions& options, std::uint64_t count) {
+  LOCKSTEP_ASSIGN(const auto probed, probe(plan, options));
+  return generated_programs(probed, options.seed, options.first, count, extras_for(options, count));
 }
 
 // Without a count, each opcode is swept once, or several times if the user picked some.
-Result<Batch> sweeps(const CheckOptions& options, std::uint64_t count) {
-  LOCKSTEP_ASSIGN(const auto opcodes, fuzz::swept_opcodes(options.opcodes.empty() ? "*" : options.opcodes));
-  if (!options.cases) count = opcodes.size() * (options.opcodes.empty() ? 1 : rounds_of_picked_opcodes);
-  return generated_sweeps(opcodes, options.seed, options.first, count, extras_for(options, count));
+Result<Batch> sweeps(Plan& plan, const CheckOptions& options, std::uint64_t count) {
+  std::vector<rdna::Opcode> named;
+  if (!options.opcodes.empty()) {
+    LOCKSTEP_ASSIGN(named, fuzz::swept_opcodes(options.opcodes));
+  }
+  LOCKSTEP_ASSIGN(const auto probed, probe(plan, options));
+  if (!options.cases) count = sweeps_in_round(*probed, named) * (named.empty() ? 1 : rounds_of_picked_opcodes);
+  return generated_sweeps(probed, named, options.seed, options.first, count, extras_for(options, count));
 }
 
 Result<Batch> glsl(const CheckOptions& options, std::uint64_t count) {
@@ -73,10 +91,10 @@ Result<Batch> sound_ir(const CheckOptions& options, std::uint64_t count) {
 }
 
 // The first is what a count alone asks for.
-std::vector<NamedBatch> named_batches() {
+std::vector<NamedBatch> named_batches(Plan& plan) {
   std::vector<NamedBatch> batches{
-      {"programs", thorough_programs, true, programs},
-      {sweeps_name, 0, true, sweeps},
+      {"programs", thorough_programs, true, std::bind_front(programs, std::ref(plan))},
+      {sweeps_name, 0, true, std::bind_front(sweeps, std::ref(plan))},
       {requests_batch, 50, false, requests},
       {"glsl", 10, false, glsl},
       {"hosts", 10, false, hosts},
@@ -146,23 +164,28 @@ Status add_stored(Plan& plan, const std::string& source, const std::vector<std::
 }
 
 Status add_named(Plan& plan, const CheckOptions& options) {
-  const std::vector<NamedBatch> all = named_batches();
+  const std::vector<NamedBatch> all = named_batches(plan);
   const std::string_view name = options.only.empty() && !options.opcodes.empty() ? sweeps_name : options.only;
   if (!options.opcodes.empty() && name != sweeps_name) return bad_input("--opcodes picks sweeps, not {}", name);
   const auto named = name.empty() ? all.begin() : std::ranges::find(all, name, &NamedBatch::name);
   if (named == all.end()) return bad_input("no generated batch is named '{}'", options.only);
-  LOCKSTEP_ASSIGN(plan.batches.emplace_back(), named->make(options, options.cases.value_or(named->default_count)));
+  LOCKSTEP_ASSIGN(Batch batch, named->make(options, options.cases.value_or(named->default_count)));
+  plan.batches.push_back(std::move(batch));
   return {};
 }
 
 Status add_everything(Plan& plan, const CheckOptions& options) {
   LOCKSTEP_ASSIGN(const std::string corpus, corpus_folder());
   LOCKSTEP_TRY(add_stored(plan, "corpus", {corpus}));
-  for (const NamedBatch& named : named_batches()) {
-    if (named.default_count == 0) continue;
+  const bool outside = is_outside(options.subject);
+  if (outside) std::erase_if(plan.batches, [](const Batch& batch) { return batch.row != "corpus: execution"; });
+  for (const NamedBatch& named : named_batches(plan)) {
+    if (named.default_count == 0 || (outside && !named.judges_subject && named.name != requests_batch)) continue;
     if (Result<Batch> batch = named.make(options, named.default_count)) {
       batch->decisive = named.judges_subject;
       plan.batches.push_back(std::move(*batch));
+    } else if (named.judges_subject) {
+      return batch.error();
     } else {
       plan.warnings.push_back(fmt::format("the {} cases were skipped: {}", named.name, batch.error().message));
     }
@@ -182,7 +205,8 @@ Result<Plan> plan_check(const CheckOptions& options) {
 
 std::vector<std::string> generated_batch_names() {
   std::vector<std::string> names;
-  for (const NamedBatch& named : named_batches()) names.emplace_back(named.name);
+  Plan unused;
+  for (const NamedBatch& named : named_batches(unused)) names.emplace_back(named.name);
   return names;
 }
 

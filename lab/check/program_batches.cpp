@@ -4,13 +4,14 @@
 #include <memory>
 
 #include "fuzz/program_generator.hpp"
+#include "fuzz/programs/code_writer.hpp"
 #include "fuzz/sweeps/sweep.hpp"
+#include "lab/check/probing.hpp"
 #include "lab/inputs.hpp"
 #include "oracles/case/case_file.hpp"
 #include "oracles/checks/execution.hpp"
 #include "oracles/checks/same_bytes.hpp"
 #include "recompiler/rdna/assembly.hpp"
-#include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -34,22 +35,41 @@ std::uint64_t program_hash(const Shader& shader) {
   return hash | 1;
 }
 
-std::vector<rdna::Opcode> opcodes_in(const Words& code) {
-  std::vector<rdna::Opcode> opcodes;
-  for (std::size_t index = 0; index < code.size();) {
-    const auto instruction = rdna::decode(code, index);
-    if (instruction) opcodes.push_back(instruction->opcode);
-    index += instruction ? instruction->words : 1;
-  }
-  return opcodes;
-}
-
 std::vector<rdna::Opcode> distinct_opcodes(const Words& code) {
-  std::vector<rdna::Opcode> opcodes = opcodes_in(code);
+  std::vector<rdna::Opcode> opcodes;
+  for (const rdna::Instruction& each : fuzz::instructions_in(code)) opcodes.push_back(each.opcode);
   std::ranges::sort(opcodes);
   opcodes.erase(std::unique(opcodes.begin(), opcodes.end()), opcodes.end());
   return opcodes;
 }
+
+class SweepOrder {
+ public:
+  SweepOrder(const fuzz::Learned& learned, std::vector<rdna::Opcode> named) : each_round_(std::move(named)) {
+    if (!each_round_.empty()) return;
+    const std::vector<rdna::Opcode> all = *fuzz::swept_opcodes();
+    for (const rdna::Opcode opcode : all) {
+      if (!learned.left_out.contains(opcode))
+        (learned.repertoire.has(opcode) ? each_round_ : refused_).push_back(opcode);
+    }
+    if (each_round_.empty() && refused_.empty()) each_round_ = all;
+    refused_in_round_ = std::min<std::uint64_t>(refused_.size(), each_round_.size() / fuzz::beyond_period + 1);
+  }
+
+  [[nodiscard]] std::uint64_t round_size() const { return each_round_.size() + refused_in_round_; }
+
+  [[nodiscard]] rdna::Opcode opcode(std::uint64_t seed, std::uint64_t number) const {
+    const std::uint64_t place = number % round_size();
+    if (place < each_round_.size()) return each_round_[place];
+    const std::uint64_t turn = number / round_size() * refused_in_round_ + place - each_round_.size();
+    return refused_[(mix(seed) % refused_.size() + turn) % refused_.size()];
+  }
+
+ private:
+  std::vector<rdna::Opcode> each_round_;
+  std::vector<rdna::Opcode> refused_;
+  std::uint64_t refused_in_round_ = 0;
+};
 
 // Runs the checks that apply to one program.
 class ProgramJudge {
@@ -93,7 +113,7 @@ class ProgramJudge {
       judgement.is_private = stored.is_private;
       judgement.case_file = to_toml(stored);
       if (!program_.is_private) judgement.listing = program_listing(program_.shader);
-      judgement.instructions = opcodes_in(program_.shader.code).size();
+      judgement.instructions = fuzz::instructions_in(program_.shader.code).size();
     }
     return judgement;
   }
@@ -170,11 +190,12 @@ Batch made_programs(const std::string& source, const std::function<std::string(s
   };
 }
 
-Batch generated_programs(std::uint64_t seed, std::uint64_t first, std::uint64_t count, Extras always) {
+Batch generated_programs(const std::shared_ptr<const Probed>& probed, std::uint64_t seed, std::uint64_t first,
+                         std::uint64_t count, Extras always) {
   const auto name = [=](std::uint64_t index) { return fmt::format("program-{}-{}", seed, first + index); };
   const auto make = [=](std::uint64_t index) {
     fuzz::Choices choices = fuzz::Choices::for_case(seed, first + index);
-    return fuzz::generate_program(choices);
+    return fuzz::generate_program(choices, fuzz::repertoire_for_case(probed->learned, seed, first + index));
   };
   Batch batch = made_programs("generated", name, make, first, count, always);
   batch.replay = [=](std::uint64_t index) {
@@ -183,15 +204,23 @@ Batch generated_programs(std::uint64_t seed, std::uint64_t first, std::uint64_t 
   return batch;
 }
 
-Batch generated_sweeps(const std::vector<rdna::Opcode>& opcodes, std::uint64_t seed, std::uint64_t first,
-                       std::uint64_t count, Extras always) {
-  const auto row = [=](std::uint64_t index) { return rdna::info(opcodes[(first + index) % opcodes.size()]); };
-  const auto round = [first, size = opcodes.size()](std::uint64_t index) { return (first + index) / size; };
+std::uint64_t sweeps_in_round(const Probed& probed, const std::vector<rdna::Opcode>& named) {
+  return SweepOrder{probed.learned, named}.round_size();
+}
+
+Batch generated_sweeps(const std::shared_ptr<const Probed>& probed, const std::vector<rdna::Opcode>& named,
+                       std::uint64_t seed, std::uint64_t first, std::uint64_t count, Extras always) {
+  const SweepOrder order{probed->learned, named};
+  const auto row = [=](std::uint64_t index) { return rdna::info(order.opcode(seed, first + index)); };
+  const auto round = [first, size = order.round_size()](std::uint64_t index) { return (first + index) / size; };
   const auto name = [=](std::uint64_t index) {
     return fmt::format("{}-{}-{}", row(index).mnemonic, seed, round(index));
   };
   const auto make = [=](std::uint64_t index) {
-    return fuzz::numbered_sweep(row(index).opcode, seed, round(index)).program;
+    const rdna::Opcode opcode = row(index).opcode;
+    const std::uint64_t own_seed = mix(seed) + static_cast<std::uint64_t>(opcode);
+    const fuzz::Repertoire allowed = fuzz::repertoire_for_case(probed->learned, own_seed, round(index));
+    return fuzz::numbered_sweep(opcode, seed, round(index), allowed).program;
   };
   Batch batch = made_programs("sweeps", name, make, first, count, always);
   batch.replay = [=](std::uint64_t index) {

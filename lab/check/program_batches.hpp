@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,8 @@
 #include "recompiler/rdna/opcode.hpp"
 
 namespace lockstep::lab {
+
+struct Probed;
 
 // The user's, or else that of the program's finding, or else the host's.
 Result<Target> target_for(const ProgramCase& program, const Bench& bench);
@@ -31,10 +34,13 @@ Batch made_programs(const std::string& source, const std::function<std::string(s
 std::string program_listing(const Shader& shader);
 
 // Every program gets `always`, and the sample gets both.
-Batch generated_programs(std::uint64_t seed, std::uint64_t first, std::uint64_t count, Extras always);
+Batch generated_programs(const std::shared_ptr<const Probed>& probed, std::uint64_t seed, std::uint64_t first,
+                         std::uint64_t count, Extras always);
 
-// The opcodes in turn, round after round. A sweep depends only on the seed, its opcode and its round.
-Batch generated_sweeps(const std::vector<rdna::Opcode>& opcodes, std::uint64_t seed, std::uint64_t first,
-                       std::uint64_t count, Extras always);
+// The opcodes in turn, round after round. A sweep depends only on the seed, its opcode, its round and what was
+// learned. With none named, a round has those that the subject accepts, and a few of the others in turn.
+std::uint64_t sweeps_in_round(const Probed& probed, const std::vector<rdna::Opcode>& named);
+Batch generated_sweeps(const std::shared_ptr<const Probed>& probed, const std::vector<rdna::Opcode>& named,
+                       std::uint64_t seed, std::uint64_t first, std::uint64_t count, Extras always);
 
 }  // namespace lockstep::lab

@@ -55,6 +55,7 @@ std::string to_json(const CheckReport& report) {
   json["counts"] = counts_json(report.total);
   json["programs"] = report.programs;
   json["checks"] = checks_json(report.rows);
+  add_summary(json, report.probing);
   json["findings"] = json["undecided"] = Json::array();
   for (const Finding& finding : report.findings) {
     json["findings"].push_back({{"signature", finding.signature},

@@ -6,6 +6,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "lab/check/probe_summary.hpp"
 #include "oracles/verdict.hpp"
 
 namespace lockstep::lab {
@@ -57,6 +58,7 @@ struct CheckReport {
   std::vector<Finding> findings;         // the first few of each signature; `total` counts all
   std::vector<UndecidedCase> undecided;  // the first few
   std::vector<std::string> warnings;
+  ProbeSummary probing;
 };
 
 // To follow the subject in a report's heading: " (NAME REVISION)", or nothing.

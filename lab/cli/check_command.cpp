@@ -61,7 +61,7 @@ Exit conclude(const lab::CheckReport& report) {
     fmt::print("{}: no result of the subject could be compared\n", coloured("UNDECIDED", Colour::Yellow));
     return Exit::Undecided;
   }
-  if (const auto reason = lab::too_little_accepted(report.subject, report.rows)) {
+  if (const auto reason = lab::too_little_accepted(report.subject, report.rows, report.probing)) {
     fmt::print("{}: {}\n", coloured("UNDECIDED", Colour::Yellow), *reason);
     return Exit::Undecided;
   }
@@ -82,7 +82,7 @@ Result<Exit> run(const Arguments& arguments) {
   print_findings(report);
   print_undecided(report);
   print_table(report);
-  fmt::print("{}", lab::compiled_share(report));
+  fmt::print("{}{}", lab::summary_text(report.probing), lab::compiled_share(report));
   const Exit exit = conclude(report);
   if (!arguments.json.empty()) LOCKSTEP_TRY(write_text_file(arguments.json, to_json(report)));
   return exit;

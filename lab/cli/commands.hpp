@@ -21,6 +21,7 @@ Command compare_command();
 Command report_command();
 Command generate_command();
 Command opcodes_command();
+Command probe_command();
 Command inspect_command();
 Command convert_command();
 Command devices_command();

@@ -66,6 +66,7 @@ void print_campaign(const Campaign& campaign, const Arguments& arguments) {
              lab::version_remark(version), campaign.device.empty() ? "no driver" : campaign.device, identity.seed,
              identity.shard.index, identity.shard.count, to_string(campaign.state), campaign.seconds,
              counts_table(campaign.checks));
+  fmt::print("{}", lab::summary_text(campaign.probing));
 }
 
 Exit conclude(const Campaign& campaign, bool troubled) {
@@ -84,7 +85,7 @@ Exit conclude(const Campaign& campaign, bool troubled) {
                        : "no result of the subject could be compared");
     return Exit::Undecided;
   }
-  if (const auto reason = lab::too_little_accepted(campaign.identity.subject, campaign.checks)) {
+  if (const auto reason = lab::too_little_accepted(campaign.identity.subject, campaign.checks, campaign.probing)) {
     fmt::print("{}: {}\n", coloured("UNDECIDED", Colour::Yellow), *reason);
     return Exit::Undecided;
   }

@@ -163,7 +163,8 @@ void add_shard(Report& report, const lab::Campaign& campaign) {
     report.gaps.push_back(fmt::format("shard {} was killed, or is still running", index));
   } else if (!campaign.decided) {
     report.gaps.push_back(fmt::format("shard {} could compare no result of the subject", index));
-  } else if (const auto reason = lab::too_little_accepted(campaign.identity.subject, campaign.checks)) {
+  } else if (const auto reason =
+                 lab::too_little_accepted(campaign.identity.subject, campaign.checks, campaign.probing)) {
     report.gaps.push_back(fmt::format("in shard {}, {}", index, *reason));
   } else if (total.mismatch != 0 && findings == 0) {
     report.gaps.push_back(fmt::format("shard {} counted mismatches, but stored no finding", index));
