@@ -1,6 +1,7 @@
 #include "lab/compile_job.hpp"
 
 #include "fuzz/pairs/pair.hpp"
+#include "lab/replay/replay_check.hpp"
 #include "oracles/case/any_case.hpp"
 #include "oracles/case/request_program.hpp"
 #include "oracles/checks/execute.hpp"
@@ -19,6 +20,22 @@ Result<Shader> load_shader(const std::string& path) {
   return shader ? std::move(shader) : shader.error().within(path);
 }
 
+Result<Verdict> compile_on(ReplaySubject& tool, const CompileJob& job) {
+  if (!tool.abilities().writes_modules)
+    return environment_error("{}: it has no --spv, and writes no module", tool.name());
+  LOCKSTEP_ASSIGN(const AnyCase test, load_case(job.input));
+  const std::optional<RequestCase> given = as_request(test, tool);
+  if (!given) return bad_input("{}: a replay tool takes only requests and programs", job.input);
+  const ReplayRun run = tool.run(given->request, tool.time_limit(given->request));
+  if (run.verdict.is_mismatch()) return run.verdict;
+  if (!run.verdict.agrees()) return unsupported("{}: {}", job.input, run.verdict.explanation);
+  if (!job.skip_validation) {
+    if (Verdict valid = check_replayed_module(run.module); valid.is_mismatch()) return valid;
+  }
+  LOCKSTEP_TRY(write_file(job.output, to_bytes(run.module)));
+  return Verdict::agree();
+}
+
 }  // namespace
 
 Result<Verdict> run_compile(const CompileJob& job) {
@@ -28,6 +45,7 @@ Result<Verdict> run_compile(const CompileJob& job) {
   LOCKSTEP_TRY(fuzz::apply_pair_settings(job.pairs, options));
   LOCKSTEP_ASSIGN(const Target target, find_target(job.target));
   LOCKSTEP_ASSIGN(const auto subject, open_subject(job.subject, options, Work::Unmetered));
+  if (ReplaySubject* const tool = replay_tool_of(*subject)) return compile_on(*tool, job);
   LOCKSTEP_ASSIGN(const Shader shader, load_shader(job.input));
 
   const auto compiled = subject->compile(shader, target);

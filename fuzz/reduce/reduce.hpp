@@ -41,7 +41,6 @@ struct Reduced {
 };
 
 using ProgramCheck = std::function<Verdict(const ProgramCase&)>;
-using CodeCheck = std::function<Verdict(const Words&)>;
 using CaseCheck = std::function<Verdict(const AnyCase&)>;
 
 // check_execution() with a fresh truth. The subject and the host must outlive it.
@@ -53,9 +52,6 @@ ProgramCheck execution_check(Subject& subject, Host& host, const ExecutionOption
 // A program that the interpreter runs to its end stays one.
 Result<Reduced<ProgramCase>> reduce_program(const ProgramCase& program, const ProgramCheck& check,
                                             const ReduceOptions& options = {});
-
-// Bare code of any stage, which is never run.
-Result<Reduced<Words>> reduce_code(const Words& code, const CodeCheck& check, const ReduceOptions& options = {});
 
 // A case of any kind, such as a pair's finding. The signature starts with the check of its finding note, if that is
 // about one algorithm and not about what a program compiles to.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/reduce/module_steps.hpp"
+#include "fuzz/reduce/reduce_request.hpp"
 #include "fuzz/reduce/signature.hpp"
 #include "recompiler/spirv/tools.hpp"
 
@@ -129,18 +130,15 @@ Result<Reduced<Case>> reduce_kind(Case test, const CaseCheck& check, const Reduc
   return reduced;
 }
 
-// A request of any stage keeps all but its code.
 Result<Reduced<RequestCase>> reduce_kind(const RequestCase& test, const CaseCheck& check,
                                          const ReduceOptions& options) {
-  const auto with_code = [&](const Words& code) {
-    RequestCase changed = test;
-    changed.request.program.code = code;
-    return changed;
+  const auto with_request = [&](const request::Request& request) {
+    return RequestCase{test.name, test.description, request, test.finding, test.is_private};
   };
-  LOCKSTEP_ASSIGN(
-      Reduced<Words> code,
-      reduce_code(test.request.program.code, [&](const Words& words) { return check(with_code(words)); }, options));
-  return with_case(with_code(code.test), std::move(code));
+  const auto check_request = [&](const request::Request& request) { return check(with_request(request)); };
+  LOCKSTEP_ASSIGN(auto reduced, reduce_request(test.request, check_request, options));
+  RequestCase smaller = with_request(reduced.test);
+  return with_case(std::move(smaller), std::move(reduced));
 }
 
 Result<Reduced<ProgramCase>> reduce_kind(const ProgramCase& test, const CaseCheck& check,

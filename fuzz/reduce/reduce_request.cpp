@@ -1,7 +1,10 @@
 #include "fuzz/reduce/reduce_request.hpp"
 
 #include <algorithm>
+#include <tuple>
+#include <utility>
 
+#include "fuzz/programs/code_writer.hpp"
 #include "fuzz/reduce/code_steps.hpp"
 #include "fuzz/reduce/signature.hpp"
 #include "oracles/checks/well_formed.hpp"
@@ -42,6 +45,15 @@ void move_snapshot(Request& request, std::size_t index) {
     move_pointers(snapshot.bytes, first, end, distance);
     if (snapshot.address >= first && snapshot.address < end) snapshot.address += distance;
   }
+}
+
+// A literal can be a hash or a part of an address, and a jump may be left only because code must end somehow.
+std::optional<rdna::Instruction> plainer(const Line& line) {
+  using enum rdna::Opcode;
+  if (!line.instruction || line.target || line.outside) return std::nullopt;
+  if (line.is(s_setpc_b64) || line.is(s_swappc_b64) || line.is(s_trap)) return make_instruction(s_endpgm, 0, {});
+  rdna::Instruction instruction = *line.instruction;
+  return std::exchange(instruction.literal, 0) != 0 ? std::optional{instruction} : std::nullopt;
 }
 
 class RequestSearch {
@@ -135,12 +147,8 @@ class RequestSearch {
                           }};
     while (steps.remove_lines() || steps.simplify_flow() || steps.remove_modifiers() || steps.use_plain_opcodes()) {
     }
-    // A literal can be a hash or a part of an address.
     for (std::size_t at = 0; at < listing.size(); ++at) {
-      std::optional<rdna::Instruction> plain = listing[at].instruction;
-      if (!plain || plain->literal == 0 || listing[at].target || listing[at].outside) continue;
-      plain->literal = 0;
-      std::ignore = steps.replace(at, *plain);
+      if (const std::optional<rdna::Instruction> plain = plainer(listing[at])) std::ignore = steps.replace(at, *plain);
     }
   }
 

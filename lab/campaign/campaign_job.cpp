@@ -13,6 +13,7 @@
 #include "lab/inputs.hpp"
 #include "lab/interruption.hpp"
 #include "lab/provenance.hpp"
+#include "lab/replay/replay_check.hpp"
 #include "oracles/subjects/adapter_subject.hpp"
 
 namespace lockstep::lab {
@@ -34,6 +35,7 @@ Result<Campaign> resume_or_start(const CampaignOptions& options, CampaignIdentit
 
 // A driver that the user named must be there.
 Result<std::shared_ptr<Host>> open_driver(const CampaignOptions& options, Campaign& campaign) {
+  if (is_replay(options.subject)) return std::shared_ptr<Host>{};
   std::string reason = "--no-driver was given";
   if (options.use_driver) {
     auto driver = gpu::open_vulkan(options.vulkan);

@@ -11,6 +11,8 @@
 #include "lab/check/probing.hpp"
 #include "lab/check/program_batches.hpp"
 #include "lab/check/request_batches.hpp"
+#include "lab/replay/replay_check.hpp"
+#include "lab/replay/replay_plan.hpp"
 #include "oracles/checks/sound_ir.hpp"
 #include "oracles/machine/float_profile.hpp"
 
@@ -151,6 +153,11 @@ Setup machine_setup(std::uint64_t seed, std::uint64_t index) {
 
 Result<Mix> Mix::plan(const CampaignOptions& options, std::uint64_t seed, bool subject_is_ours,
                       std::vector<std::string>& warnings) {
+  if (is_replay(options.subject)) {
+    LOCKSTEP_ASSIGN(std::vector<Source> requests, replay_sources(options, seed, warnings));
+    if (!options.only.empty()) LOCKSTEP_TRY(keep_only(requests, options.only));
+    return Mix{std::move(requests), seed, options.shard};
+  }
   LOCKSTEP_ASSIGN(const auto probed, probe_for(options));
   warnings.insert(warnings.end(), probed->warnings.begin(), probed->warnings.end());
   LOCKSTEP_ASSIGN(std::vector<Source> sources, program_sources(options, seed, probed, warnings));

@@ -5,6 +5,7 @@
 #include "lab/inputs.hpp"
 #include "lab/reduce/hasty_reduction.hpp"
 #include "lab/reduce/noted_check.hpp"
+#include "lab/replay/replay_reduction.hpp"
 #include "oracles/checks/difference.hpp"
 #include "oracles/checks/truth.hpp"
 
@@ -110,8 +111,14 @@ class Examination {
     return workbench_.judge_isolated(test_, setup, side, limits());
   }
 
+  ReplaySubject* replay_tool() { return replay_tool_of(workbench_.bench(setup_).subject); }
+
   // The machine reduces far faster than a driver, and every driver can replay a finding for the portable target.
   void choose_setup() {
+    if (replay_tool() != nullptr) {
+      setup_ = {};
+      return;
+    }
     const Setup& found = failure_.setup;
     const Setup plain{.target = "portable"};
     const Setup same_machine{.subgroup = found.subgroup, .floats = found.floats, .target = "portable"};
@@ -137,8 +144,12 @@ class Examination {
       const bool slipped = fails_as(workbench_.judge(test, setup_, Side::Base), verdict.signature);
       return slipped ? Verdict::inconclusive("the base fails it too") : verdict;
     };
-    auto reduced = reduce_hastily(test_, check, workbench_.bench(setup_),
-                                  {.time = time, .isolation = limits_for(failure_.cpu_limit)});
+    const auto base_fails = [&](const AnyCase& test, const Verdict& verdict) {
+      return base_must_pass && fails_as(workbench_.judge(test, setup_, Side::Base), verdict.signature);
+    };
+    const fuzz::ReduceOptions budget{.time = time, .isolation = limits_for(failure_.cpu_limit)};
+    auto reduced = replay_tool() != nullptr ? reduce_on_replay_tool(test_, *replay_tool(), budget, base_fails)
+                                            : reduce_hastily(test_, check, workbench_.bench(setup_), budget);
     if (!reduced) return;
     test_ = std::move(reduced->test);
     finding_.signature = reduced->signature;
@@ -159,6 +170,7 @@ class Examination {
   }
 
   void describe_program() {
+    if (const auto* request = std::get_if<RequestCase>(&test_)) finding_.listing = short_listing(*request);
     auto* const program = std::get_if<ProgramCase>(&test_);
     if (program == nullptr) return;
     finding_.listing = program_listing(program->shader);

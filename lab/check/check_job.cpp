@@ -10,6 +10,8 @@
 #include "lab/inputs.hpp"
 #include "lab/job_pool.hpp"
 #include "lab/reduce/reduce_finding.hpp"
+#include "lab/replay/replay_check.hpp"
+#include "lab/replay/replay_plan.hpp"
 #include "oracles/subjects/adapter_subject.hpp"
 
 namespace lockstep::lab {
@@ -59,7 +61,7 @@ std::string replay_flags(const CheckOptions& options) {
 }
 
 Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallback& progress) {
-  LOCKSTEP_ASSIGN(const Plan plan, plan_check(options));
+  LOCKSTEP_ASSIGN(const Plan plan, is_replay(options.subject) ? plan_replay_check(options) : plan_check(options));
   const std::vector<Batch>& batches = plan.batches;
   Tally tally{options.out, shell_quoted(options.program) + " check", replay_flags(options),
               [&](const Judgement& found) { return options.reduce ? with_reduced_case(found, options) : found; }};

@@ -2,6 +2,7 @@
 
 #include "fuzz/pairs/pair.hpp"
 #include "lab/check/truth_source.hpp"
+#include "lab/replay/replay_check.hpp"
 #include "oracles/checks/hosts_agree.hpp"
 
 namespace lockstep::lab {
@@ -29,7 +30,8 @@ Result<OpenBench> open_bench(const CheckOptions& options, bool with_both_hosts) 
   if (!options.target.empty()) {
     LOCKSTEP_ASSIGN(opened.target, find_target(options.target));
   }
-  LOCKSTEP_ASSIGN(opened.host, open_host(options.host));
+  // Nothing of a replay tool is run, so it needs no driver.
+  LOCKSTEP_ASSIGN(opened.host, open_host(is_replay(options.subject) ? HostOptions{.on = "machine"} : options.host));
   if (with_both_hosts) {
     LOCKSTEP_ASSIGN(opened.both, open_both_hosts(opened.host, options.host));
   }

@@ -10,7 +10,8 @@ namespace {
 Result<Exit> run(const lab::CompileJob& job) {
   LOCKSTEP_ASSIGN(const Verdict verdict, lab::run_compile(job));
   if (verdict.agrees()) return Exit::Agreed;
-  fmt::print(stderr, "lockstep: {}: {}\n--skip-validation writes it anyway\n", job.input, verdict.explanation);
+  fmt::print(stderr, "lockstep: {}: {}\n", job.input, verdict.explanation);
+  if (verdict.signature.starts_with("invalid-module")) fmt::print(stderr, "--skip-validation writes it anyway\n");
   return Exit::Finding;
 }
 

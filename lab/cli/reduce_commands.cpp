@@ -22,9 +22,12 @@ void print_blame(const lab::Blame& blame) {
 Result<Exit> run(const lab::ReduceJob& job) {
   LOCKSTEP_ASSIGN(const lab::ReduceReport report, lab::run_reduce(job));
   const auto& reduced = report.reduced;
+  warn(report.warnings);
   fmt::print("{}\n{}", reduced.signature, indented(reduced.verdict.explanation, 2));
   if (!report.listing.empty()) fmt::print("  program\n{}", indented(report.listing, 4));
   if (report.blame) print_blame(*report.blame);
+  if (!report.left.empty()) fmt::print("  all that is left of the original (`lockstep inspect` shows it)\n");
+  for (const std::string& part : report.left) fmt::print("    {}\n", part);
   fmt::print("  replay    {}\n\n", report.replay);
   fmt::print("wrote {}: {} instruction{} after {} checks{}\n", job.output, reduced.instructions,
              reduced.instructions == 1 ? "" : "s", reduced.checks,
@@ -53,8 +56,9 @@ Command reduce_command(const std::string& program) {
       "Shrink a failing case to the smallest that fails the same way, and say who is at fault.",
       "lockstep reduce finding.toml -o small.toml --subject fault:mad-fused",
       {
-          text("CASE", "", job->input, "A case file or a compute request").required(),
-          text("-o,--output", "FILE", job->output, "The case file to write").required(),
+          text("CASE", "", job->input, "A case file or a request").required(),
+          text("-o,--output", "FILE", job->output, "The case file to write, or a request if it ends in .req")
+              .required(),
           subject_argument(job->check.subject),
           number("--checks", 1, unbounded, into(job->budget.checks), "The most candidates to check (default 10000)"),
           optional_duration("--time", job->budget.time, "Stop after this long with the best so far"),

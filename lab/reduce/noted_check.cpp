@@ -7,6 +7,7 @@
 #include "lab/check/out_of_memory_batches.hpp"
 #include "lab/check/pair_batches.hpp"
 #include "lab/check/program_batches.hpp"
+#include "lab/replay/replay_check.hpp"
 #include "oracles/checks/compiles.hpp"
 #include "oracles/checks/execution.hpp"
 #include "oracles/checks/same_bytes.hpp"
@@ -83,6 +84,9 @@ bool needs_both_hosts(const AnyCase& test) {
 }
 
 Verdict run_noted_check(const AnyCase& test, Bench& bench) {
+  if (ReplaySubject* const tool = replay_tool_of(bench.subject)) {
+    if (auto request = as_request(test, *tool)) return check_on_replay_tool(std::move(*request), *tool).verdict;
+  }
   if (const std::optional<Batch> batch = batch_for(test)) return decisive_of(batch->judge(0, bench)).verdict;
   const auto* program = std::get_if<ProgramCase>(&test);
   return program != nullptr ? check_program(*program, bench) : Verdict::unsupported("no check takes this case");

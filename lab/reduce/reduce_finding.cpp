@@ -5,6 +5,8 @@
 #include "lab/check/program_batches.hpp"
 #include "lab/reduce/hasty_reduction.hpp"
 #include "lab/reduce/noted_check.hpp"
+#include "lab/replay/replay_reduction.hpp"
+#include "oracles/checks/growth.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -12,6 +14,7 @@ namespace {
 // In `check`, where a reduction holds up the run. Programs on the machine seldom need more than the first; all other
 // checks take ten to a thousand times as long.
 constexpr std::uint64_t checks_for_programs = 1000;
+constexpr std::uint64_t checks_for_requests = 300;
 constexpr std::uint64_t checks_for_others = 100;
 constexpr std::uint64_t checks_for_allocations = 20;
 
@@ -48,6 +51,7 @@ CheckOptions on_the_machine(CheckOptions options, const AnyCase& test) {
 Result<fuzz::Reduced<AnyCase>> reduce_finding(AnyCase test, const CheckOptions& options, fuzz::ReduceOptions budget) {
   const bool both = needs_both_hosts(test);
   LOCKSTEP_ASSIGN(const OpenBench opened, open_bench(options, both));
+  if (ReplaySubject* const tool = replay_tool_of(*opened.subject)) return reduce_on_replay_tool(test, *tool, budget);
   Bench bench = opened.bench();
   budget.interpreter = options.interpreter;
   if (auto* program = std::get_if<ProgramCase>(&test)) {
@@ -68,15 +72,17 @@ Result<fuzz::Reduced<AnyCase>> reduce_finding(AnyCase test, const CheckOptions& 
 
 Judgement with_reduced_case(Judgement judgement, const CheckOptions& options) {
   Result<AnyCase> test = parse_case(judgement.case_file);
-  if (!test || !finding_of(*test)) return judgement;
+  if (!test || !finding_of(*test) || judgement.verdict.signature == growth_signature) return judgement;
   const std::uint64_t checks = finding_of(*test)->failing_allocation        ? checks_for_allocations
                                : std::holds_alternative<ProgramCase>(*test) ? checks_for_programs
+                               : std::holds_alternative<RequestCase>(*test) ? checks_for_requests
                                                                             : checks_for_others;
   Result<fuzz::Reduced<AnyCase>> reduced = reduce_finding(std::move(*test), options, {.checks = checks});
   if (!reduced || reduced->verdict.signature != judgement.verdict.signature) return judgement;
   judgement.verdict = Verdict::mismatch(reduced->signature, reduced->verdict.explanation);
   judgement.case_file = case_text(reduced->test);
   judgement.instructions = reduced->instructions;
+  if (const auto* request = std::get_if<RequestCase>(&reduced->test)) judgement.listing = short_listing(*request);
   if (const auto* program = std::get_if<ProgramCase>(&reduced->test);
       program != nullptr && !judgement.listing.empty()) {
     judgement.listing = program_listing(program->shader);

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "fuzz/reduce/reduce.hpp"
 #include "lab/check/check_job.hpp"
@@ -22,9 +23,12 @@ struct ReduceReport {
   std::string listing;  // of a program
   std::optional<Blame> blame;
   std::string replay;
+  std::vector<std::string> left;  // of a private request
+  std::vector<std::string> warnings;
 };
 
-// Writes the reduced case. One that does not fail is BadInput, and nothing is written.
+// Writes the reduced case, as a bare request if the name ends in .req. One that does not fail is BadInput, and nothing
+// is written.
 Result<ReduceReport> run_reduce(const ReduceJob& job);
 
 }  // namespace lockstep::lab

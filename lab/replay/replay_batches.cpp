@@ -7,7 +7,6 @@
 #include "fuzz/requests/stage_requests.hpp"
 #include "fuzz/sweeps/sweep.hpp"
 #include "lab/check/cost_batches.hpp"
-#include "lab/check/program_batches.hpp"
 #include "lab/check/request_batches.hpp"
 #include "lab/inputs.hpp"
 #include "lab/replay/replay_check.hpp"
@@ -21,19 +20,15 @@ constexpr std::string_view lost_row = "requests: compiled";
 constexpr std::uint64_t endless = ~std::uint64_t{0};
 // After this many, a job of `check` has its finding, and waits no more for the full limit.
 constexpr unsigned hangs_worth_waiting_for = 2;
-constexpr std::size_t most_listed_words = 64;
 
 Judgement judgement_of(std::string row, Replayed replayed) {
   Judgement judgement{std::move(row), std::move(replayed.verdict)};
   if (!judgement.verdict.is_mismatch()) return judgement;
   const RequestCase& test = replayed.shown_by;
-  const Words& code = test.request.program.code;
   judgement.case_file = to_toml(test);
-  judgement.instructions = fuzz::Listing{code}.size();
+  judgement.instructions = fuzz::Listing{test.request.program.code}.size();
   judgement.is_private = test.is_private;
-  if (!test.is_private && code.size() <= most_listed_words) {
-    judgement.listing = program_listing({.code = code, .launch = {.wave_size = test.request.lanes()}});
-  }
+  judgement.listing = short_listing(test);
   return judgement;
 }
 

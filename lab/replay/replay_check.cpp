@@ -4,6 +4,7 @@
 
 #include "fuzz/requests/growing_requests.hpp"
 #include "lab/check/cost_batches.hpp"
+#include "lab/check/program_batches.hpp"
 #include "oracles/case/request_program.hpp"
 #include "oracles/checks/compiles.hpp"
 #include "oracles/checks/growth.hpp"
@@ -98,6 +99,13 @@ Replayed check_on_replay_tool(RequestCase test, ReplaySubject& tool, ReplayEffor
     if (std::optional<Replayed> explained = explained_by_size(test, tool)) return std::move(*explained);
   }
   return noted(std::move(verdict), std::move(test), compiles_check, tool);
+}
+
+std::string short_listing(const RequestCase& test) {
+  constexpr std::size_t most_words = 64;
+  const Words& code = test.request.program.code;
+  if (test.is_private || code.size() > most_words) return {};
+  return program_listing({.code = code, .launch = {.wave_size = test.request.lanes()}});
 }
 
 Verdict refusal_as_failure(Verdict verdict) {

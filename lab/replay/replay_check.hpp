@@ -29,6 +29,9 @@ Replayed check_on_replay_tool(RequestCase test, ReplaySubject& tool, ReplayEffor
 
 RequestCase growing_case(std::size_t shape, std::uint32_t wave_size, const ReplaySubject& tool);
 
+// Empty for a private or a long request.
+std::string short_listing(const RequestCase& test);
+
 // A refusal as a mismatch whose signature holds the reason, for a user who wants it kept.
 Verdict refusal_as_failure(Verdict verdict);
 bool is_kept_refusal(const RequestCase& test);

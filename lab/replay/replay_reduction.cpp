@@ -13,7 +13,7 @@ namespace {
 using request::Request;
 using Veto = std::function<bool(const AnyCase&, const Verdict&)>;
 
-// It must not end in "hang", which the reducer's budget takes for a run to the full limit.
+// The reducer's budget takes a hang for a run to the full limit.
 constexpr std::string_view short_hang = "past the short limit";
 constexpr unsigned runs_for_a_flaky_failure = 10;
 // The opcodes of longer code are rather what happened to be left than the cause.

@@ -1,5 +1,6 @@
 #include "lab/rows/probe_run.hpp"
 
+#include "lab/replay/replay_check.hpp"
 #include "oracles/case/probe.hpp"
 #include "oracles/checks/execute.hpp"
 #include "oracles/checks/truth.hpp"
@@ -7,6 +8,9 @@
 namespace lockstep::lab {
 
 Result<ProbeRunner> ProbeRunner::open(const ProbeOptions& options) {
+  if (is_replay(options.subject)) {
+    return bad_input("a replay tool only compiles and runs nothing, so it has no rows; use runner:COMMAND for those");
+  }
   ProbeRunner runner;
   runner.interpreter_ = options.interpreter;
   LOCKSTEP_ASSIGN(runner.subject_, open_subject(options.subject));

@@ -4,6 +4,7 @@
 
 #include "oracles/reference/algorithms.hpp"
 #include "oracles/subjects/adapter_subject.hpp"
+#include "oracles/subjects/replay_subject.hpp"
 #include "oracles/subjects/runner_subject.hpp"
 #include "recompiler/faults.hpp"
 
@@ -57,6 +58,10 @@ Result<std::unique_ptr<Subject>> open_subject(std::string_view name, CompileOpti
     LOCKSTEP_ASSIGN(std::unique_ptr<Subject> runner, Runner::open(name.substr(runner_prefix.size())));
     return runner;
   }
+  if (name.starts_with(replay_prefix)) {
+    LOCKSTEP_ASSIGN(std::unique_ptr<Subject> tool, ReplaySubject::open(name.substr(replay_prefix.size())));
+    return tool;
+  }
   constexpr std::string_view fault_prefix = "fault:";
   base.bounds_work = work == Work::Bounded;
   if (name == "reference") {
@@ -64,7 +69,9 @@ Result<std::unique_ptr<Subject>> open_subject(std::string_view name, CompileOpti
   } else if (name.starts_with(fault_prefix)) {
     LOCKSTEP_ASSIGN(base.fault, find_fault(name.substr(fault_prefix.size())));
   } else if (name != "builtin") {
-    return bad_input("unknown subject '{}'; use builtin, reference, fault:ID, runner:COMMAND or adapter:COMMAND", name);
+    return bad_input(
+        "unknown subject '{}'; use builtin, reference, fault:ID, runner:COMMAND, replay:COMMAND or adapter:COMMAND",
+        name);
   }
   return builtin_subject(std::move(base), std::string{name});
 }

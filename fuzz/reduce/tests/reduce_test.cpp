@@ -11,6 +11,7 @@
 #include "fuzz/programs/code_writer.hpp"
 #include "fuzz/reduce/frame.hpp"
 #include "fuzz/reduce/listing.hpp"
+#include "fuzz/reduce/reduce_request.hpp"
 #include "fuzz/sweeps/sweep.hpp"
 #include "oracles/case/probe.hpp"
 #include "oracles/checks/execution.hpp"
@@ -208,9 +209,10 @@ TEST(Listing, BranchesAndAddressesFollowARemoval) {
   EXPECT_EQ(assemble(without(shrink::list_code(code_with(3)), 5, 7)), code_with(1));
 }
 
-TEST(ReduceCode, KeepsOnlyWhatThePredicateNeeds) {
-  const auto reduced = reduce_code(generated_with(v_bfe_i32).shader.code,
-                                   [](const Words& code) { return wrong_if(contains(code, v_bfe_i32)); });
+TEST(ReduceRequest, KeepsOnlyWhatThePredicateNeeds) {
+  const auto reduced = reduce_request(
+      {.program = {.code = generated_with(v_bfe_i32).shader.code}},
+      [](const request::Request& request) { return wrong_if(contains(request.program.code, v_bfe_i32)); });
   ASSERT_TRUE(reduced);
   EXPECT_EQ(reduced->instructions, 1);
   EXPECT_EQ(reduced->signature, "wrong-result: v_bfe_i32");
