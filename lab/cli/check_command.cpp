@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 #include <set>
 
@@ -9,6 +10,7 @@
 #include "lab/cli/commands.hpp"
 #include "lab/cli/shared_arguments.hpp"
 #include "lab/cli/terminal.hpp"
+#include "lab/inputs.hpp"
 #include "recompiler/support/files.hpp"
 
 namespace lockstep::cli {
@@ -31,6 +33,14 @@ void print_findings(const lab::CheckReport& report) {
     }
     fmt::print("  replay    {}\n\n", finding.replay);
   }
+}
+
+void print_export_hint(const lab::CheckReport& report, const lab::CheckOptions& options) {
+  const auto finding = std::ranges::find_if(
+      report.findings, [](const lab::Finding& each) { return !each.is_private && !each.file.empty(); });
+  if (finding == report.findings.end()) return;
+  fmt::print("To hand a finding to its maintainers:\n  {} export {} --out exported{}\n\n",
+             lab::shell_quoted(options.program), lab::shell_quoted(finding->file), replay_flags(options));
 }
 
 void print_undecided(const lab::CheckReport& report) {
@@ -80,6 +90,7 @@ Result<Exit> run(const Arguments& arguments) {
   LOCKSTEP_ASSIGN(const lab::CheckReport report, run_with_progress(arguments.options));
   warn(report.warnings);
   print_findings(report);
+  print_export_hint(report, arguments.options);
   print_undecided(report);
   print_table(report);
   fmt::print("{}{}", lab::summary_text(report.probing), lab::compiled_share(report));

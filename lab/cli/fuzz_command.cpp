@@ -9,6 +9,7 @@
 #include "lab/cli/commands.hpp"
 #include "lab/cli/shared_arguments.hpp"
 #include "lab/cli/terminal.hpp"
+#include "lab/inputs.hpp"
 #include "recompiler/support/files.hpp"
 
 namespace lockstep::cli {
@@ -55,6 +56,12 @@ void print_undecided(const Campaign& campaign) {
 
 void print_campaign(const Campaign& campaign, const Arguments& arguments) {
   for (const CampaignFinding& finding : campaign.findings) print_finding(campaign, finding, arguments);
+  if (!std::ranges::all_of(campaign.findings, &CampaignFinding::is_private)) {
+    const lab::CampaignOptions& options = arguments.options;
+    fmt::print("To hand the findings to their maintainers:\n  {} export {} --out exported --subject {}{}\n\n",
+               lab::shell_quoted(arguments.program), lab::shell_quoted(options.out), lab::shell_quoted(options.subject),
+               options.terms.flags());
+  }
   for (const std::string& entry : campaign.stale) {
     fmt::print("{} known finding, not seen in this campaign: {}\n", coloured("stale", Colour::Yellow), entry);
   }

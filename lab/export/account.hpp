@@ -9,7 +9,7 @@ namespace lockstep::exporting {
 
 // What is known of one finding. Texts may come from the subject or the case file, and are escaped when shown.
 struct Account {
-  std::string signature;
+  std::string signature;  // or the name of a case that is no finding
   std::string subject;
   std::string revision;
   bool ran_subject = false;  // and saw it fail

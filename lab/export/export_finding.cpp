@@ -9,6 +9,7 @@
 #include "lab/compare/public_text.hpp"
 #include "lab/export/probe_search.hpp"
 #include "lab/inputs.hpp"
+#include "lab/inspect/any_file.hpp"
 #include "lab/provenance.hpp"
 #include "lab/reduce/noted_check.hpp"
 #include "lab/reduce/reduce_finding.hpp"
@@ -86,6 +87,7 @@ class Exporter {
     } else {
       account_.check_flags = " --subject SUBJECT";
     }
+    if (account_.signature.empty()) account_.signature = lab::name_of(test_);
     find_body();
     if (trouble_) return *trouble_;
     LOCKSTEP_TRY(write(folder));

@@ -5,6 +5,7 @@
 
 #include "gpu_exec/process/command_line.hpp"
 #include "lab/campaign/campaign.hpp"
+#include "lab/reduce/noted_check.hpp"
 #include "oracles/subjects/subject.hpp"
 
 namespace lockstep::exporting {
@@ -16,7 +17,9 @@ Error private_refusal() {
   return bad_input("it comes from your own files and may hold their code; --include-private exports it all the same");
 }
 
-Result<Account> export_file(const std::string& path, const ExportJob& job, const std::string& folder) {
+// A campaign keeps the signature beside the case.
+Result<Account> export_file(const std::string& path, const ExportJob& job, const std::string& folder,
+                            const std::string& signature = {}) {
   for (const char* name : {"/case.toml", "/case.req"}) {
     if (std::error_code absent; fs::equivalent(path, folder + name, absent)) {
       return bad_input("{}: the export would overwrite it; give --out another folder", path);
@@ -24,6 +27,7 @@ Result<Account> export_file(const std::string& path, const ExportJob& job, const
   }
   LOCKSTEP_ASSIGN(AnyCase test, load_case(path));
   if (is_private(test) && !job.include_private) return private_refusal().within(path);
+  if (auto& note = lab::finding_of(test); note && !signature.empty()) note->signature = signature;
   Result<Account> account = export_finding(std::move(test), job.finding, folder);
   if (!account) return account.error().within(path);
   return account;
@@ -46,7 +50,7 @@ Exported export_of(const lab::CampaignFinding& finding, ExportJob job) {
   if (finding.is_private && !job.include_private) return {path, folder, private_refusal().within(path), true};
   if (!finding.fuzzer.empty()) return {path, folder, bad_input("{}: only a libFuzzer target can read it", path)};
   use_machine_of(finding, job.finding.check.host);
-  return {path, folder, export_file(path, job, folder)};
+  return {path, folder, export_file(path, job, folder, finding.signature)};
 }
 
 }  // namespace

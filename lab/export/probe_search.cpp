@@ -21,6 +21,10 @@ constexpr std::size_t most_runs = 4;  // of input sets, and of groups
 
 std::size_t rows_of_one_dispatch(const Launch& launch) { return launch.wave_size == 64 ? 512 : 1024; }
 
+Error without_result(const interp::Outcome& outcome) {
+  return unsupported("the interpreter has no answer: {}", without_answer(outcome).explanation);
+}
+
 // The probe that the program is, with all the rows of its waves.
 std::optional<HardwareProbe> read_probe(const ProgramCase& program) {
   const Shader& shader = program.shader;
@@ -88,7 +92,7 @@ class Reference {
     reference.before_ = initial_memory(built->program.shader, built->program.inputs.front());
     reference.outcome_ = interp::run(built->program.shader, reference.before_, options);
     if (reference.outcome_.ending == interp::Ending::Finished) return reference;
-    return unsupported("the interpreter has no answer: {}", without_answer(reference.outcome_).explanation);
+    return without_result(reference.outcome_);
   }
 
   // Memory that changes, then registers, then memory that a store must leave alone.
@@ -164,7 +168,11 @@ class ProbeSearch {
     }
     if (found_) return std::move(*found_);
     if (tests_ != 0) return unsupported("moved into the wrapper, its instructions no longer fail in the same way");
-    return obstacle_.value_or(unsupported("the interpreter does not run it"));
+    if (obstacle_) return *obstacle_;
+    for (const interp::Outcome& outcome : run_truth(program_, options_).outcomes) {
+      if (outcome.ending != interp::Ending::Finished) return without_result(outcome);
+    }
+    return unsupported("it runs no instruction that could be shown");
   }
 
  private:

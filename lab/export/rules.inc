@@ -115,7 +115,8 @@
  Needs::Nothing,
  {"Approximation",
   "The expected value is the nearest to the exact function, and hardware may differ from it: by 1 ulp in f32 (15 "
-  "for sin and cos), about half an ulp in f16 (1 for sin and cos), and 2^29 ulp in f64.",
+  "for sin and cos), about half an ulp in f16 (1 for sin and cos), and 2^29 ulp in f64."
+  " In f32, all but sin and cos flush denormals whatever the mode.",
   "The manual; for f32 sin and cos, measured; for f16 sin and cos, assumed"}},
 {"v_*_f16 v_*_f32 v_*_f64",
  Needs::Clamp,
