@@ -6,6 +6,8 @@
 #include "oracles/case/probe.hpp"
 #include "oracles/checks/difference.hpp"
 #include "oracles/interpreter/approximation.hpp"
+#include "oracles/interpreter/buffer_format.hpp"
+#include "oracles/interpreter/close_calls.hpp"
 #include "oracles/interpreter/observer.hpp"
 #include "oracles/interpreter/result_modifiers.hpp"
 
@@ -200,6 +202,42 @@ TEST(Deviations, OnlyABranchThatTheyCouldTurnLeavesARunUndecided) {
   EXPECT_TRUE(with_outputs(body, {0x3f800000, 0x40000000}, interp::Unpinned, {0}).wrong);
   const Comparison close = with_outputs(body, {0x3f800000, 0x3f800000}, interp::Unpinned, {1});
   EXPECT_TRUE(!close.wrong && !close.unexplained.empty());
+}
+
+TEST(Deviations, ReachFloatAtomics) {
+  constexpr std::string_view body =
+      "v_lshlrev_b32 v31, 2, v0\nds_write_b32 v31, v4\nds_add_f32 v31, v5\nds_read_b32 v10, v31\ns_waitcnt lgkmcnt(0)";
+  EXPECT_TRUE(with_outputs(body, {0x7fc00001, 0}, interp::NanPayload, {0xffc00000}).deviates);
+  EXPECT_TRUE(with_outputs(body, {0x7fc00001, 0}, interp::ZeroSign, {0xffc00000}).wrong);
+  EXPECT_TRUE(with_outputs(body, {0x100, 0x100}, interp::Denormals, {0x200}).deviates);
+  EXPECT_TRUE(with_outputs(body, {0x100, 0x100}, interp::Denormals, {0x201}).wrong);
+}
+
+TEST(Deviations, AFormattedStoreMayRoundEitherWayUnlessItIsExact) {
+  const interp::Channel unorm{8, interp::NumberType::Unorm};
+  EXPECT_EQ(interp::leeway_in_encoding(interp::Unpinned, unorm, 0x3e800000, 32), 63U ^ 64U);
+  EXPECT_EQ(interp::leeway_in_encoding(interp::Unpinned, unorm, 0x3f800000, 32), 0U);
+  EXPECT_EQ(interp::leeway_in_encoding(interp::NanPayload, unorm, 0x3e800000, 32), 0U);
+}
+
+TEST(Deviations, OnlyARayThatGrazesIsACloseCall) {
+  constexpr u64 one = 0x3f800000;
+  constexpr u64 two = 0x40000000;
+  constexpr u64 four = 0x40800000;
+  constexpr u64 eight = 0x41000000;
+  const auto along_z = [&](u64 x) { return interp::bvh::Ray{eight, {x, one, 0}, {0, 0, one}, {eight, eight, one}}; };
+  const std::array<interp::bvh::Vector, 3> triangle{{{0, 0, one}, {four, 0, one}, {0, four, one}}};
+  EXPECT_FALSE(is_close_call(along_z(one), triangle));
+  EXPECT_FALSE(is_close_call(along_z(eight), triangle));
+  EXPECT_TRUE(is_close_call(along_z(0x40400000), triangle));
+
+  const interp::bvh::Box box{0, {0, 0, one}, {four, four, two}};
+  const std::array boxes{box, box, box, box};
+  interp::bvh::Ray ray = along_z(one);
+  EXPECT_FALSE(is_close_call(ray, boxes, 0, false));
+  EXPECT_TRUE(is_close_call(ray, boxes, 0, true));
+  ray.extent = one;
+  EXPECT_TRUE(is_close_call(ray, boxes, 0, false));
 }
 
 }  // namespace

@@ -29,6 +29,9 @@ constexpr std::array<Kind, 5> float_kinds{{{"nan-payload", interp::NanPayload},
 constexpr std::string_view float_kind_names = "nan-payload, zero-sign, denormals, rounding, relaxed";
 
 unsigned float_kind(std::string_view name) {
+  // As `equiv --float` spells them.
+  if (name == "nan") return interp::NanPayload;
+  if (name == "zero") return interp::ZeroSign;
   const auto* const found = std::ranges::find(float_kinds, name, &Kind::name);
   return found == float_kinds.end() ? 0 : found->bits;
 }

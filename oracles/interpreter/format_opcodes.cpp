@@ -88,7 +88,7 @@ class TypedBuffer {
       open_sources |= x.open;
     }
     for (unsigned at = 0; at < format_.bytes(); at += 4) {
-      if (kinds_ != 0 && open_sources == 0) leeway_->note_patterns(element[at / 4], piece_bytes() == 4 ? 32 : 16);
+      if (leeway_ != nullptr) note(element[at / 4], open_sources != 0);
       if (fit == Fit::Straddling) element[at / 4].open = all_ones;
       addresses_.store_unchecked(lane, at, piece_bytes(), element[at / 4]);
     }
@@ -116,6 +116,11 @@ class TypedBuffer {
     const u64 value = decode_channel(channel, stored.value, packing_.width);
     if (stored.open != 0) return {value, all_ones};
     return {value, kinds_ != 0 ? leeway_in_decoding(*leeway_, kinds_, channel, stored.value, packing_.width) : 0};
+  }
+
+  void note(Marked piece, bool from_open_bits) const {
+    const unsigned width = piece_bytes() == 4 ? 32 : 16;
+    from_open_bits ? leeway_->note_lost(piece, width) : leeway_->note_patterns(piece, width);
   }
 
   [[nodiscard]] Marked encoded(Channel channel, Marked x) const {

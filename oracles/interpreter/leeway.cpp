@@ -12,8 +12,16 @@ constexpr std::size_t most_kept_bytes = std::size_t{64} << 20;
 
 u64 magnitude(u64 x, unsigned width) { return x & low_mask(width - 1); }
 
-// Loads and selects make single bytes without a note, and so few bits could match another result's by chance.
-bool may_be_stray_byte(Marked x) { return (x.value | x.open) <= 0xff; }
+// Loads and SDWA cut out bytes and extend signs without a note, and so few bits could match another result's by chance.
+bool may_be_cut_out(Marked x, unsigned width) {
+  const auto extends = [&](unsigned bits) {
+    const auto is_extended = [&](u64 y) { return field(static_cast<u64>(sign_extend(y, bits)), 0, width) == y; };
+    return bits < width && is_extended(x.value) && is_extended(x.open);
+  };
+  const bool beside_zero =
+      (x.value | x.open) <= 0xff || (width == 16 && ((x.value | x.open) & 0xff) == 0 && x.open != 0x8000);
+  return beside_zero || extends(8) || (bit(x.open, 15) && extends(16));
+}
 
 Leeway::Values patterns_of(Marked x) {
   Leeway::Values values{{x.value}};
@@ -134,8 +142,9 @@ void Leeway::note_joined(Marked word) {
 }
 
 void Leeway::note_moved(Marked result, unsigned width, Marked word, const std::function<u64(u64)>& move) {
-  const Allowed* const known = result.open != 0 ? find(result, width) : nullptr;
-  if (known == nullptr) return;
+  if (result.open == 0) return;
+  const Allowed* const known = may_be_cut_out(result, width) ? nullptr : find(result, width);
+  if (known == nullptr) return note_lost(word, 32);
   Allowed allowed(word.value, 32);
   if (known->detail_ == Allowed::Detail::AnyPattern || !known->spans_.empty()) allowed.add_patterns(move(result.open));
   for (const u64 change : known->changes_) allowed.add(word.value ^ move(change));
@@ -163,7 +172,7 @@ const Allowed* Leeway::find(Marked x, unsigned width) const {
 std::optional<unsigned> Leeway::only_marked_half(Marked x, unsigned width) const {
   const unsigned half = width / 2;
   const unsigned first = field(x.open, 0, half) != 0 ? 0 : half;
-  if (width <= 16 || field(x.open, half - first, half) != 0 || field(x.open, first, half) == low_mask(half)) return {};
+  if (width <= 16 || field(x.open, half - first, half) != 0) return {};
   const Allowed* const whole = find(x, width);
   return whole == nullptr || whole->spans_.empty() ? std::optional{first} : std::nullopt;
 }
@@ -176,7 +185,7 @@ std::optional<Leeway::Values> Leeway::values_of(Marked x, unsigned width) const 
     for (u64& value : values->listed) value = x.value ^ (value ^ half.value) << *first;
     return values;
   }
-  const Allowed* const allowed = may_be_stray_byte(x) ? nullptr : find(x, width);
+  const Allowed* const allowed = may_be_cut_out(x, width) ? nullptr : find(x, width);
   if (allowed == nullptr || allowed->detail_ != Allowed::Detail::Listed) {
     return std::popcount(x.open) <= most_bits_to_try ? std::optional{patterns_of(x)} : std::nullopt;
   }
@@ -204,7 +213,7 @@ Standing Leeway::standing(Marked due, unsigned width, u64 actual) const {
       std::ranges::any_of(allowed->spans_, holds)) {
     return Standing::Allowed;
   }
-  return may_be_stray_byte(due) || may_be_lookalike(due, width) ? Standing::Unknown : Standing::Wrong;
+  return may_be_cut_out(due, width) || may_be_lookalike(due, width) ? Standing::Unknown : Standing::Wrong;
 }
 
 }  // namespace lockstep::interp

@@ -308,7 +308,7 @@ class VectorAlu {
     const auto changed = static_cast<u32>(unused == preserves ? low_mask(part.count) << part.first : all_ones);
     for (const unsigned lane : SetBits{writing_}) {
       destination.set(lane, {place(result.value[lane]), place(result[lane].open)}, changed);
-      if (leeway_ != nullptr && (count < width_ || unused == sign_extends)) {
+      if (leeway_ != nullptr && (count < width_ || (unused == sign_extends && count < 32))) {
         leeway_->note_moved(field(result[lane], 0, width_), width_, destination[lane], place);
       }
     }

@@ -41,7 +41,8 @@ TEST_F(DeviationsTest, EachKindHidesItsOwnFaultAndNoOther) {
       EXPECT_EQ(run.out.find("given, within tolerance: execution") != std::string::npos, hidden);
     }
   }
-  EXPECT_EQ(shell(sweep("clamp-passes-nan", "v_add_f32,v_mul_f32", "--float relaxed --first 4")).status, 1);
+  write_case("clamp.toml", "v_add_f32 v10, v4, v5 clamp", {0x7fc00001});
+  EXPECT_EQ(shell("lockstep check clamp.toml --on machine --subject fault:clamp-passes-nan --float relaxed").status, 1);
 }
 
 TEST_F(DeviationsTest, AFileNamesKindsForSomeOpcodes) {
