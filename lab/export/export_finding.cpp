@@ -17,6 +17,7 @@
 #include "oracles/case/request_program.hpp"
 #include "oracles/machine/float_profile.hpp"
 #include "oracles/subjects/adapter_subject.hpp"
+#include "oracles/subjects/replay_subject.hpp"
 #include "recompiler/request/text.hpp"
 #include "recompiler/support/files.hpp"
 
@@ -172,6 +173,7 @@ class Exporter {
       if (actual.empty() || actual == expected) return false;
       account_.actual = std::move(actual);
     }
+    if (check_.subject.starts_with(replay_prefix)) return true;  // it runs nothing, so `rows` cannot take it
     const std::string flags = lab::replay_flags({.subject = check_.subject, .host = host});
     account_.rows_flags = flags + (host.on == "vulkan" ? " --on vulkan" : "");
     return true;
