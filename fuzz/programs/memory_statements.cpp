@@ -17,21 +17,10 @@ using enum rdna::Opcode;
 
 unsigned words_of(OperandType type) { return rdna::register_count(type, 32); }
 
-std::uint32_t bytes_of(const OpcodeInfo& row) {
-  if (is_named(row, "*_format_*")) return 16;  // the largest format
-  if (is_named(row, "*byte* ds_*8 ds_*8_d16*") && row.opcode != ds_read_b128 && row.opcode != ds_write_b128) return 1;
-  if (is_named(row, "*short* ds_*16 ds_*16_d16*")) return 2;
-  if (row.format == Format::Ds) {
-    if (is_named(row, "*32")) return 4;
-    if (is_named(row, "*64")) return 8;
-  }
-  return 4 * words_of(row.result != OperandType::None ? row.result : row.sources[0]);
-}
-
 Access describe(Draft& draft, const OpcodeInfo& row) {
   const bool loads = is_named(row, "*load_* ds_read*");
   const bool atomic = !loads && !is_named(row, "*store_* ds_write*");
-  const std::uint32_t bytes = bytes_of(row);
+  const std::uint32_t bytes = access_bytes(row);
   Access access{row, bytes, std::min(bytes, 4U), !loads, atomic};
   if (atomic || is_named(row, "*_format_* *_src2_* ds_*2_b* ds_*2st64*")) {
     access.alignment = bytes;
@@ -132,6 +121,17 @@ void add_scalar_access(Draft& draft, const OpcodeInfo& row) {
 }
 
 }  // namespace
+
+std::uint32_t access_bytes(const OpcodeInfo& row) {
+  if (is_named(row, "*_format_*")) return 16;  // the largest format
+  if (is_named(row, "*byte* ds_*8 ds_*8_d16*") && row.opcode != ds_read_b128 && row.opcode != ds_write_b128) return 1;
+  if (is_named(row, "*short* ds_*16 ds_*16_d16*")) return 2;
+  if (row.format == Format::Ds) {
+    if (is_named(row, "*32")) return 4;
+    if (is_named(row, "*64")) return 8;
+  }
+  return 4 * words_of(row.result != OperandType::None ? row.result : row.sources[0]);
+}
 
 void add_memory_access(Draft& draft, const OpcodeInfo& row) {
   row.format == Format::Smem ? add_scalar_access(draft, row) : add_vector_access(draft, row);

@@ -7,6 +7,7 @@
 #include "fuzz/programs/code_writer.hpp"
 #include "fuzz/reduce/lane_masks.hpp"
 #include "fuzz/reduce/trials.hpp"
+#include "oracles/case/probe.hpp"
 #include "oracles/interpreter/snapshot.hpp"
 
 namespace lockstep::fuzz::shrink {
@@ -262,6 +263,11 @@ std::optional<Built> build(const Candidate& candidate) {
     code = writer.prologue();
     epilogue = writer.epilogue();
     add_tables(built.program, *frame, tables);
+  } else if (candidate.wrapped) {
+    code = wrap_body({});
+    const auto end_of_prologue = code.begin() + static_cast<std::ptrdiff_t>(probe_body_start());
+    epilogue.assign(end_of_prologue, code.end());
+    code.erase(end_of_prologue, code.end());
   }
   built.body_start = code.size();
   const std::optional<Words> body = assemble(candidate.body, code.size());
@@ -275,7 +281,7 @@ std::optional<Built> build(const Candidate& candidate) {
 std::optional<Candidate> cut(const Candidate& candidate, const Moment& from, std::size_t end, FrameStyle style,
                              const interp::Options& options) {
   const Launch& before = candidate.launch();
-  Candidate part{candidate.base, only(candidate.body, from.line, end), Frame{.style = style}};
+  Candidate part{candidate.base, only(candidate.body, from.line, end), Frame{.style = style}, candidate.wrapped};
   RegisterUse use = register_use(part.body, before.wave_size);
   use.touched.insert(operand::exec_lo);
   if (before.wave_size == 64) use.touched.insert(operand::exec_hi);

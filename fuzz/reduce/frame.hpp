@@ -41,7 +41,11 @@ struct Candidate {
   ProgramCase base;  // without code, and without the frame's regions
   Listing body;
   std::optional<Frame> frame;  // with one, there is one input set, and one group of threads along x
+  // It must keep to a runner's wrapper, which is then not part of the body. A framed one is checked as as_row_probe()
+  // makes it; build() serves only the interpreter's snapshots.
+  bool wrapped = false;
 
+  [[nodiscard]] Candidate with_body(Listing other) const { return {base, std::move(other), frame, wrapped}; }
   [[nodiscard]] Launch& launch() { return base.shader.launch; }
   [[nodiscard]] const Launch& launch() const { return base.shader.launch; }
 };

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "fuzz/reduce/row_probe.hpp"
 #include "gpu_exec/process/message.hpp"
+#include "oracles/case/probe.hpp"
 
 namespace lockstep::fuzz::shrink {
 namespace {
@@ -82,7 +84,28 @@ Status ProgramTrials::start() {
   // A frame adds a few instructions for each register.
   interpreter_.fuel = std::min(interpreter_.fuel + 2 * least_fuel, most_fuel);
   runs_ = standing_ >= Standing::LeavesOpenBits && !original_.inputs.empty();
+  notice_wrapper();
   return {};
+}
+
+// A check that involves a runner gives itself away: one more user SGPR makes the probe unsupported.
+void ProgramTrials::notice_wrapper() {
+  const std::optional<Words> body = body_in_wrapper(original_.shader.code);
+  if (!body || !runs_ || original_.shader.regions.size() <= probe_output_region) return;
+  ProgramCase other = original_;
+  other.shader.launch.user_sgprs.push_back(0);
+  if (fails(other) || !trials_.was_unsupported(pack(other))) return;
+  best_.body = list_code(*body);
+  best_.wrapped = true;
+}
+
+std::optional<ProgramCase> ProgramTrials::program_of(const Candidate& candidate) {
+  if (candidate.wrapped && candidate.frame) {
+    std::optional<RowProbe> probe = as_row_probe(candidate);
+    return probe ? std::optional{std::move(probe->program)} : std::nullopt;
+  }
+  std::optional<Built> built = build(candidate);
+  return built ? std::optional{std::move(built->program)} : std::nullopt;
 }
 
 ProgramTrials::Standing ProgramTrials::standing_of(const ProgramCase& program) const {
@@ -106,13 +129,13 @@ bool ProgramTrials::fails(const ProgramCase& program) {
 
 bool ProgramTrials::fails(const Candidate& candidate) {
   if (trials_.exhausted()) return false;
-  const std::optional<Built> built = build(candidate);
-  return built && fails(built->program);
+  const std::optional<ProgramCase> program = program_of(candidate);
+  return program && fails(*program);
 }
 
 bool ProgramTrials::fails_or_is_unsupported(const Candidate& candidate) {
-  const std::optional<Built> built = build(candidate);
-  return built && (fails(built->program) || trials_.was_unsupported(pack(built->program)));
+  const std::optional<ProgramCase> program = program_of(candidate);
+  return program && (fails(*program) || trials_.was_unsupported(pack(*program)));
 }
 
 bool ProgramTrials::offer(std::optional<Candidate> candidate) {

@@ -22,6 +22,9 @@ class ProgramTrials {
   // With little more fuel than the original needs, since many candidates loop for ever.
   [[nodiscard]] const interp::Options& interpreter() const { return interpreter_; }
 
+  // What the check is given for a candidate.
+  [[nodiscard]] static std::optional<ProgramCase> program_of(const Candidate& candidate);
+
   bool fails(const ProgramCase& program);
   bool fails(const Candidate& candidate);
   bool fails_or_is_unsupported(const Candidate& candidate);
@@ -37,6 +40,7 @@ class ProgramTrials {
  private:
   enum class Standing : std::uint8_t { OutOfFuel, Stops, LeavesOpenBits, Defined };
   [[nodiscard]] Standing standing_of(const ProgramCase& program) const;
+  void notice_wrapper();
 
   const ProgramCase& original_;
   Trials trials_;

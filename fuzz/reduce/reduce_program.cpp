@@ -8,6 +8,7 @@
 #include "fuzz/reduce/data_steps.hpp"
 #include "fuzz/reduce/row_probe.hpp"
 #include "fuzz/reduce/signature.hpp"
+#include "oracles/case/probe.hpp"
 #include "oracles/checks/execution.hpp"
 
 namespace lockstep::fuzz {
@@ -26,7 +27,9 @@ bool is_load(const Line& line) {
 }
 
 // The interpreter needs no s_waitcnt, so removal takes them all, but hardware does.
-Listing with_waits(Listing body, unsigned wave_size) {
+Listing with_waits(const Candidate& candidate) {
+  Listing body = candidate.body;
+  const unsigned wave_size = candidate.launch().wave_size;
   const Listing wait{*line_of(make_instruction(rdna::Opcode::s_waitcnt, 0, {}))};
   Registers pending;
   for (std::size_t at = 0; at < body.size(); ++at) {
@@ -38,11 +41,44 @@ Listing with_waits(Listing body, unsigned wave_size) {
     if (body[at].is(rdna::Opcode::s_waitcnt)) pending.clear();
     if (is_load(body[at])) pending.merge(use.written);
   }
+  // A frame waits by itself.
+  if (candidate.wrapped && !candidate.frame && !pending.empty()) body.push_back(wait.front());
   return body;
 }
 
 void make_scalars_constant(Candidate& candidate) {
   for (Column& column : candidate.frame->inputs) column.constant = !is_vector(column.name);
+}
+
+void keep_first_wave(Candidate& candidate) {
+  const std::uint32_t threads = candidate.launch().threads[0] = candidate.launch().wave_size;
+  candidate.base.shader.regions[probe_output_region].size = threads * probe_output_bytes;
+  Words& rows = candidate.base.inputs.front().contents[probe_input_region].words;
+  rows.resize(std::min(rows.size(), threads * Row{}.size()));
+}
+
+// The body with the column's value wherever an ALU instruction reads that register by itself.
+std::optional<Listing> with_constant(const Candidate& candidate, const Column& column) {
+  const Source constant = Source::integer(static_cast<std::int32_t>(column.values.front()));
+  Listing body = candidate.body;
+  for (Line& line : body) {
+    if (!line.instruction || std::ranges::count(line.instruction->src, column.name) == 0) continue;
+    rdna::Instruction in = *line.instruction;
+    const auto& types = rdna::info(in.opcode).sources;
+    for (std::size_t i = 0; i < in.src.size(); ++i) {
+      if (in.src[i] != column.name || (types[i] != rdna::OperandType::B32 && types[i] != rdna::OperandType::I32))
+        continue;
+      if (constant.field == rdna::operand::literal) {
+        if (std::ranges::count(line.instruction->src, rdna::operand::literal) != 0) return std::nullopt;
+        in.literal = constant.literal_bits;
+      }
+      in.src[i] = constant.field;
+    }
+    const std::optional<Line> changed = line_of(in);
+    if (!changed) return std::nullopt;
+    line = *changed;
+  }
+  return body;
 }
 
 class ProgramReducer {
@@ -51,7 +87,7 @@ class ProgramReducer {
       : original_(program),
         search_(program, check, options),
         steps_{search_.trials(), search_.best().body,
-               [this](Listing body) { return search_.offer(Candidate{best().base, std::move(body), best().frame}); }} {}
+               [this](Listing body) { return search_.offer(best().with_body(std::move(body))); }} {}
 
   Result<Reduced<ProgramCase>> run() && {
     LOCKSTEP_TRY(search_.start());
@@ -61,13 +97,14 @@ class ProgramReducer {
     });
     // Any other program would miss what this one is expected to leave, and so seem to fail.
     if (has_expectations(best().base)) return conclude();
+    if (best().wrapped && fails_with_no_body()) return conclude();
     shrink_groups(search_);
     if (!reduce_in_frame()) {
       const Candidate whole = best();
       shrink_code();
       if (best().body.size() == whole.body.size() || !reduce_in_frame()) shrink_all();
     }
-    std::ignore = steps_.offer(with_waits(best().body, best().launch().wave_size));
+    std::ignore = steps_.offer(with_waits(best()));
     return conclude();
   }
 
@@ -75,6 +112,13 @@ class ProgramReducer {
   [[nodiscard]] const Candidate& best() const { return search_.best(); }
   [[nodiscard]] std::size_t lines() const { return best().body.size(); }
   [[nodiscard]] bool exhausted() const { return search_.trials().exhausted(); }
+
+  bool fails_with_no_body() {
+    Candidate empty = best().with_body({});
+    empty.frame.emplace();
+    empty.launch().threads[0] = 1;
+    return search_.offer(std::move(empty));
+  }
 
   bool reduce_in_frame() {
     return search_.runs() && (reduce_in_frame(FrameStyle::Standard) || reduce_in_frame(FrameStyle::Modest));
@@ -133,7 +177,7 @@ class ProgramReducer {
     for (std::size_t line = lines(); line-- > 0 && !exhausted();) {
       const Registers results = register_use({best().body[line]}, best().launch().wave_size).written;
       if (results.empty() || line + 1 == lines()) continue;
-      Candidate next{best().base, without(best().body, line, line + 1), best().frame};
+      Candidate next = best().with_body(without(best().body, line, line + 1));
       changed |= take_values(next, results, best(), line + 1, search_.interpreter()) && search_.offer(std::move(next));
     }
     return changed;
@@ -147,7 +191,7 @@ class ProgramReducer {
     if (!split) return false;
     Candidate next = best();
     next.body[line] = split->rest;
-    const Candidate computing{next.base, with_lines(next.body, line, split->moves), next.frame};
+    const Candidate computing = next.with_body(with_lines(next.body, line, split->moves));
     const Registers loaded = register_use(split->moves, best().launch().wave_size).written;
     return take_values(next, loaded, computing, line + split->moves.size(), search_.interpreter()) &&
            search_.offer(std::move(next));
@@ -174,6 +218,7 @@ class ProgramReducer {
   // Many lanes give a simpler instruction many chances to fail, so they stay until the code is small. Opcodes are
   // swapped only afterwards: failing on the very same values, another opcode is unlikely to show another fault.
   void shrink_all() {
+    if (best().wrapped) return shrink_in_wrapper();
     const bool framed = best().frame.has_value();
     shrink_code();
     if (framed) {
@@ -192,15 +237,45 @@ class ProgramReducer {
     shrink_values(search_);
   }
 
+  // Each check is a slow process here, so steps that seldom pay are left out.
+  void shrink_in_wrapper() {
+    shrink_code();
+    if (!best().frame) {
+      search_.edit(keep_first_wave);
+      return shrink_launch(search_);
+    }
+    shrink_outputs(search_);
+    shrink_inputs(search_);
+    shrink_threads(search_);
+    const auto has_modifiers = [](const Line& line) {
+      return line.instruction && !modifiers_of(*line.instruction).empty();
+    };
+    if (std::ranges::any_of(best().body, has_modifiers) && steps_.use_plain_opcodes()) shrink_code();
+    shrink_launch(search_);
+    search_.edit(make_scalars_constant);
+    shrink_values(search_);
+    inline_constants();
+  }
+
+  // A constant in the instruction itself saves the move that sets a scalar.
+  void inline_constants() {
+    for (std::size_t i = best().frame->inputs.size(); i-- > 0;) {
+      const Column& column = best().frame->inputs[i];
+      std::optional<Listing> body = column.constant ? with_constant(best(), column) : std::nullopt;
+      if (!body) continue;
+      Candidate next = best().with_body(std::move(*body));
+      erase_run(next.frame->inputs, i, i + 1);
+      search_.offer(std::move(next));
+    }
+  }
+
   Reduced<ProgramCase> conclude() {
-    const std::optional<Built> built = build(best());
-    ProgramCase program = built ? built->program : original_;
+    ProgramCase program = ProgramTrials::program_of(best()).value_or(original_);
     std::uint64_t instructions = count_instructions(best().body);
-    if (std::optional<RowProbe> probe = best().frame ? as_row_probe(best()) : std::nullopt) {
-      const std::uint64_t with_moves = count_instructions(probe->body);
-      if (with_moves <= instructions + most_probe_moves && search_.fails(probe->program)) {
+    if (std::optional<RowProbe> probe = best().frame && !best().wrapped ? as_row_probe(best()) : std::nullopt) {
+      if (probe->moves <= most_probe_moves && search_.fails(probe->program)) {
         program = std::move(probe->program);
-        instructions = with_moves;
+        instructions += probe->moves;
       }
     }
     Reduced<ProgramCase> reduced = search_.conclude(std::move(program));

@@ -15,6 +15,7 @@
 #include "lab/provenance.hpp"
 #include "lab/replay/replay_check.hpp"
 #include "oracles/subjects/adapter_subject.hpp"
+#include "oracles/subjects/runner_subject.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -35,7 +36,7 @@ Result<Campaign> resume_or_start(const CampaignOptions& options, CampaignIdentit
 
 // A driver that the user named must be there.
 Result<std::shared_ptr<Host>> open_driver(const CampaignOptions& options, Campaign& campaign) {
-  if (is_replay(options.subject)) return std::shared_ptr<Host>{};
+  if (is_replay(options.subject) || is_runner(options.subject)) return std::shared_ptr<Host>{};
   std::string reason = "--no-driver was given";
   if (options.use_driver) {
     auto driver = gpu::open_vulkan(options.vulkan);

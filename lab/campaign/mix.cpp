@@ -11,6 +11,7 @@
 #include "lab/check/probing.hpp"
 #include "lab/check/program_batches.hpp"
 #include "lab/check/request_batches.hpp"
+#include "lab/packs/pack_batches.hpp"
 #include "lab/replay/replay_check.hpp"
 #include "lab/replay/replay_plan.hpp"
 #include "oracles/checks/sound_ir.hpp"
@@ -93,6 +94,20 @@ Result<std::vector<Source>> program_sources(const CampaignOptions& options, std:
   return sources;
 }
 
+// A campaign looks into one failure of each case, so a pack stops at its first.
+Result<std::vector<Source>> runner_sources(const CampaignOptions& options, std::uint64_t seed,
+                                           std::vector<std::string>& warnings) {
+  LOCKSTEP_TRY(survey_runners(options.subject, options.terms, warnings));
+  LOCKSTEP_ASSIGN(Batch packs, generated_packs({.seed = seed, .count = endless, .most_findings = 1}, options.terms));
+  std::vector<Source> sources{{std::string{packs_batch}, std::move(packs), 1, true, false, own_files_limit}};
+  if (!options.paths.empty()) {
+    LOCKSTEP_ASSIGN(auto own, load_own_seeds(options.paths, warnings));
+    Batch mutants = mutated_programs("own-programs", std::move(own), false, std::make_shared<const Probed>(), seed);
+    sources.push_back({"own-programs", std::move(mutants), 1, true, true, own_files_limit});
+  }
+  return sources;
+}
+
 void add_checks_of_our_own(std::vector<Source>& sources, std::uint64_t seed) {
   for (const fuzz::Pair& pair : fuzz::all_pairs()) {
     sources.push_back({.name = std::string{pair.name},
@@ -157,6 +172,11 @@ Result<Mix> Mix::plan(const CampaignOptions& options, std::uint64_t seed, bool s
     LOCKSTEP_ASSIGN(std::vector<Source> requests, replay_sources(options, seed, warnings));
     if (!options.only.empty()) LOCKSTEP_TRY(keep_only(requests, options.only));
     return Mix{std::move(requests), seed, options.shard};
+  }
+  if (involves_runner(options.subject, options.terms)) {
+    LOCKSTEP_ASSIGN(std::vector<Source> wrapped, runner_sources(options, seed, warnings));
+    if (!options.only.empty()) LOCKSTEP_TRY(keep_only(wrapped, options.only));
+    return Mix{std::move(wrapped), seed, options.shard};
   }
   LOCKSTEP_ASSIGN(const auto probed, probe_for(options));
   warnings.insert(warnings.end(), probed->warnings.begin(), probed->warnings.end());

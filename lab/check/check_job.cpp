@@ -13,6 +13,7 @@
 #include "lab/replay/replay_check.hpp"
 #include "lab/replay/replay_plan.hpp"
 #include "oracles/subjects/adapter_subject.hpp"
+#include "oracles/subjects/runner_subject.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -92,7 +93,7 @@ Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallbac
   report.subject = options.subject;
   report.subject_version = subject_version;
   report.probing = plan.probing;
-  report.device = device;
+  report.device = is_runner(options.subject) ? "the runner's own device" : device;
   report.seed = options.seed;
   return report;
 }

@@ -30,8 +30,9 @@ Result<OpenBench> open_bench(const CheckOptions& options, bool with_both_hosts) 
   if (!options.target.empty()) {
     LOCKSTEP_ASSIGN(opened.target, find_target(options.target));
   }
-  // Nothing of a replay tool is run, so it needs no driver.
-  LOCKSTEP_ASSIGN(opened.host, open_host(is_replay(options.subject) ? HostOptions{.on = "machine"} : options.host));
+  // Nothing of a replay tool is run, and a runner brings its own driver.
+  const bool needs_no_host = is_replay(options.subject) || is_runner(options.subject);
+  LOCKSTEP_ASSIGN(opened.host, open_host(needs_no_host ? HostOptions{.on = "machine"} : options.host));
   if (with_both_hosts) {
     LOCKSTEP_ASSIGN(opened.both, open_both_hosts(opened.host, options.host));
   }

@@ -14,6 +14,7 @@
 #include "lab/check/program_batches.hpp"
 #include "lab/check/request_batches.hpp"
 #include "lab/inputs.hpp"
+#include "lab/packs/pack_batches.hpp"
 #include "lab/spirv_file.hpp"
 #include "oracles/case/any_case.hpp"
 #include "oracles/checks/sound_ir.hpp"
@@ -65,6 +66,10 @@ Result<Batch> sweeps(Plan& plan, const CheckOptions& options, std::uint64_t coun
   return generated_sweeps(probed, named, options.seed, options.first, count, extras_for(options, count));
 }
 
+Result<Batch> packs(const CheckOptions& options, std::uint64_t) {
+  return generated_packs({options.opcodes, options.seed, options.first, options.cases}, options.terms);
+}
+
 Result<Batch> glsl(const CheckOptions& options, std::uint64_t count) {
   LOCKSTEP_TRY(fuzz::glslang_version());
   return generated_glsl(options.seed, options.first, count);
@@ -95,6 +100,7 @@ std::vector<NamedBatch> named_batches(Plan& plan) {
   std::vector<NamedBatch> batches{
       {"programs", thorough_programs, true, std::bind_front(programs, std::ref(plan))},
       {sweeps_name, 0, true, std::bind_front(sweeps, std::ref(plan))},
+      {packs_batch, 0, true, packs},
       {requests_batch, 50, false, requests},
       {"glsl", 10, false, glsl},
       {"hosts", 10, false, hosts},
@@ -165,8 +171,13 @@ Status add_stored(Plan& plan, const std::string& source, const std::vector<std::
 
 Status add_named(Plan& plan, const CheckOptions& options) {
   const std::vector<NamedBatch> all = named_batches(plan);
-  const std::string_view name = options.only.empty() && !options.opcodes.empty() ? sweeps_name : options.only;
-  if (!options.opcodes.empty() && name != sweeps_name) return bad_input("--opcodes picks sweeps, not {}", name);
+  std::string_view name = options.only.empty() && !options.opcodes.empty() ? sweeps_name : options.only;
+  // Other generated programs do not keep to a runner's wrapper.
+  const bool wants_programs = name.empty() || name == sweeps_name || name == all.front().name;
+  if (wants_programs && involves_runner(options.subject, options.terms)) name = packs_batch;
+  if (!options.opcodes.empty() && name != sweeps_name && name != packs_batch) {
+    return bad_input("--opcodes picks sweeps, not {}", name);
+  }
   const auto named = name.empty() ? all.begin() : std::ranges::find(all, name, &NamedBatch::name);
   if (named == all.end()) return bad_input("no generated batch is named '{}'", options.only);
   LOCKSTEP_ASSIGN(Batch batch, named->make(options, options.cases.value_or(named->default_count)));
@@ -178,7 +189,10 @@ Status add_everything(Plan& plan, const CheckOptions& options) {
   LOCKSTEP_ASSIGN(const std::string corpus, corpus_folder());
   LOCKSTEP_TRY(add_stored(plan, "corpus", {corpus}));
   const bool outside = is_outside(options.subject);
-  if (outside) std::erase_if(plan.batches, [](const Batch& batch) { return batch.row != "corpus: execution"; });
+  const bool wrapped = involves_runner(options.subject, options.terms);
+  if (outside || wrapped)
+    std::erase_if(plan.batches, [](const Batch& batch) { return batch.row != "corpus: execution"; });
+  if (wrapped) return add_named(plan, options);
   for (const NamedBatch& named : named_batches(plan)) {
     if (named.default_count == 0 || (outside && !named.judges_subject && named.name != requests_batch)) continue;
     if (Result<Batch> batch = named.make(options, named.default_count)) {
@@ -198,6 +212,7 @@ Status add_everything(Plan& plan, const CheckOptions& options) {
 Result<Plan> plan_check(const CheckOptions& options) {
   Plan plan;
   if (!options.paths.empty()) LOCKSTEP_TRY(add_stored(plan, "given", options.paths));
+  LOCKSTEP_TRY(survey_runners(options.subject, options.terms, plan.warnings));
   if (options.cases || !options.only.empty() || !options.opcodes.empty()) LOCKSTEP_TRY(add_named(plan, options));
   if (plan.batches.empty()) LOCKSTEP_TRY(add_everything(plan, options));
   return plan;

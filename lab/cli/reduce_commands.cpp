@@ -11,9 +11,8 @@ namespace lockstep::cli {
 namespace {
 
 void print_blame(const lab::Blame& blame) {
-  const char* culprit = blame.culprit == lab::Culprit::Recompiler ? "the recompiler"
-                        : blame.culprit == lab::Culprit::Driver   ? "the driver"
-                                                                  : "unknown";
+  constexpr const char* culprits[] = {"the recompiler", "the driver", "the runner", "the interpreter", "unknown"};
+  const char* culprit = culprits[static_cast<std::size_t>(blame.culprit)];
   fmt::print("  at fault  {} ({})\n", culprit, blame.evidence);
   if (!blame.pass.empty()) fmt::print("  pass      {} ({})\n", blame.pass, blame.pass_evidence);
   for (const std::string& pair : blame.cures) fmt::print("  cured by  --pair {}=old\n", pair);

@@ -6,6 +6,7 @@
 #include "lab/check/program_batches.hpp"
 #include "lab/reduce/reduce_finding.hpp"
 #include "oracles/checks/execution.hpp"
+#include "oracles/subjects/runner_subject.hpp"
 #include "recompiler/early_stop.hpp"
 
 namespace lockstep::lab {
@@ -107,6 +108,13 @@ Verdict word_of_likeness(const Examiner& examiner, const CheckOptions& options) 
 }  // namespace
 
 Blame assign_blame(const ProgramCase& program, const CheckOptions& options, const process::Limits& limits) {
+  if (program.finding && program.finding->signature.starts_with("interpreter-differs")) {
+    return {Culprit::Interpreter, "the hardware gives another result, if that is what --truth ran"};
+  }
+  if (is_runner(options.subject))
+    return {Culprit::Runner, "its recompiler or its driver; it shows no module to tell by"};
+  if (is_runner(options.terms.truth))
+    return {Culprit::Recompiler, "it follows neither the hardware nor the interpreter"};
   const Result<OpenBench> machine = open_bench(on_the_machine(options, program), false);
   if (!machine) return {.evidence = machine.error().message};
   const Examiner examiner{program, *machine, limits};

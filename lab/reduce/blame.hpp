@@ -10,7 +10,7 @@
 // Who is at fault for a program that fails check_execution(). Every run is made in a child process.
 namespace lockstep::lab {
 
-enum class Culprit : std::uint8_t { Recompiler, Driver, Unknown };
+enum class Culprit : std::uint8_t { Recompiler, Driver, Runner, Interpreter, Unknown };
 
 struct Blame {
   Culprit culprit = Culprit::Unknown;

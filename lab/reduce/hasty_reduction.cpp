@@ -2,10 +2,12 @@
 
 #include "fuzz/reduce/isolated_check.hpp"
 #include "oracles/machine/haste.hpp"
+#include "oracles/subjects/runner_subject.hpp"
 
 namespace lockstep::lab {
 
 Bench in_haste(const Bench& bench) {
+  if (is_runner(bench.subject.name())) return bench;
   return {bench.subject, machine::hasty(bench.host), bench.target, bench.interpreter, bench.both, bench.truths};
 }
 

@@ -4,6 +4,7 @@
 #include "oracles/case/probe.hpp"
 #include "oracles/checks/execute.hpp"
 #include "oracles/checks/truth.hpp"
+#include "oracles/subjects/runner_subject.hpp"
 
 namespace lockstep::lab {
 
@@ -14,7 +15,9 @@ Result<ProbeRunner> ProbeRunner::open(const ProbeOptions& options) {
   ProbeRunner runner;
   runner.interpreter_ = options.interpreter;
   LOCKSTEP_ASSIGN(runner.subject_, open_subject(options.subject));
-  if (options.host.on != "interp") {
+  if (is_runner(options.subject)) {
+    LOCKSTEP_ASSIGN(runner.host_, open_host({.on = "machine"}));  // which it will not use
+  } else if (options.host.on != "interp") {
     LOCKSTEP_ASSIGN(runner.host_, open_host(options.host));
   } else if (options.subject != "builtin") {
     return bad_input("the interpreter runs no subject; to run '{}', choose a host with --on", options.subject);
@@ -22,7 +25,10 @@ Result<ProbeRunner> ProbeRunner::open(const ProbeOptions& options) {
   return runner;
 }
 
-std::string ProbeRunner::name() const { return host_ ? host_->name() : "interpreter"; }
+std::string ProbeRunner::name() const {
+  if (is_runner(subject_->name())) return "runner";
+  return host_ ? host_->name() : "interpreter";
+}
 
 ProbeOutput ProbeRunner::run(const ProgramCase& probe) {
   // The interpreter goes first on every host: it sees an endless loop that a driver would cut short in silence.

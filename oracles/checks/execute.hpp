@@ -18,8 +18,8 @@ struct ExecutionOptions {
 
 struct Execution {
   std::optional<Verdict> failure;  // what it means that there is no result
-  Words module;
-  std::vector<Memory> memories;  // one for each input
+  Words module;                    // empty for a runner
+  std::vector<Memory> memories;    // one for each input
 };
 
 // Takes a program that is known to end through the subject and the host. `control_steps` is the

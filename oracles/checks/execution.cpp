@@ -64,6 +64,19 @@ std::optional<Verdict> deviations_fault(const Verdict& failure, const ProgramCas
   return Verdict::inconclusive(fmt::format("it fails ({}), but {}", failure.signature, *reason));
 }
 
+// A subject that does what the interpreter does is not the first to blame when hardware does something else.
+Verdict wrong_result(const ProgramCase& program, const Truth& truth, std::size_t input, const Comparison& comparison) {
+  const std::string place = describe(program, truth.options, input, comparison);
+  const WordDifference word = comparison.wrong.value_or(WordDifference{});
+  if (!truth.interpreted.empty() &&
+      load<std::uint32_t>(truth.interpreted[input][word.region], word.offset) == word.actual) {
+    return Verdict::mismatch(
+        "interpreter-differs",
+        "the interpreter differs from the hardware (expected), and the subject follows it (actual)\n" + place);
+  }
+  return Verdict::mismatch("wrong-result", "the recompiled program leaves other bits than RDNA does\n" + place);
+}
+
 Verdict judge(const ProgramCase& program, const Truth& truth, const std::vector<std::size_t>& inputs,
               const std::vector<Memory>& results) {
   std::optional<Verdict> undecided;
@@ -73,10 +86,7 @@ Verdict judge(const ProgramCase& program, const Truth& truth, const std::vector<
     const InputSet& input = program.inputs[inputs[i]];
     const interp::Outcome& outcome = truth.outcomes[inputs[i]];
     const Comparison comparison = compare_result(program, truth, inputs[i], results[i]);
-    if (comparison.wrong) {
-      return Verdict::mismatch("wrong-result", "the recompiled program leaves other bits than RDNA does\n" +
-                                                   describe(program, truth.options, inputs[i], comparison));
-    }
+    if (comparison.wrong) return wrong_result(program, truth, inputs[i], comparison);
     if (const auto& word = comparison.open) {
       undecided = Verdict::inconclusive(fmt::format("{} + 0x{:x} differs, but hardware leaves it open",
                                                     program.shader.regions[word->region].name, word->offset));
@@ -100,6 +110,7 @@ std::string tolerant_row(const std::string& source) {
 
 Verdict check_execution(const ProgramCase& program, const Truth& truth, Subject& subject, Host& host,
                         const ExecutionOptions& options) {
+  if (truth.withheld) return *truth.withheld;
   std::optional<Verdict> undecided;
   std::vector<std::size_t> inputs;
   std::vector<Memory> memories;
@@ -124,7 +135,7 @@ Verdict check_execution(const ProgramCase& program, const Truth& truth, Subject&
   }
   Verdict verdict = judge(program, truth, inputs, execution.memories);
   if (verdict.agrees()) return undecided.value_or(verdict);
-  return options.validate ? verdict : invalidity(execution.module).value_or(verdict);
+  return options.validate || execution.module.empty() ? verdict : invalidity(execution.module).value_or(verdict);
 }
 
 Verdict check_execution(const ProgramCase& program, Host& host) {

@@ -35,6 +35,7 @@ bool has_expectations(const ProgramCase& program) {
 
 Verdict check_expected(const ProgramCase& program, const Truth& truth) {
   if (!has_expectations(program)) return Verdict::inconclusive("the case expects nothing");
+  if (truth.withheld) return *truth.withheld;
   std::optional<Verdict> undecided;
   for (std::size_t input = 0; input < program.inputs.size(); ++input) {
     if (program.inputs[input].expected.empty()) continue;
@@ -46,7 +47,8 @@ Verdict check_expected(const ProgramCase& program, const Truth& truth) {
     const Comparison comparison =
         compare_memory(program.shader.regions, program.inputs[input], outcome, outcome.memory);
     if (comparison.wrong) {
-      return Verdict::mismatch("truth-differs", "the interpreter does not give what the case expects\n" +
+      return Verdict::mismatch("truth-differs", fmt::format("the {} does not give what the case expects\n",
+                                                            truth.interpreted.empty() ? "interpreter" : "hardware") +
                                                     describe(program, truth.options, input, comparison));
     }
   }

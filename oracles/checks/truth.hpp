@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "oracles/case/program_case.hpp"
@@ -14,6 +15,10 @@ struct Truth {
   interp::Options options;
   std::vector<interp::Outcome> outcomes;
   interp::Deviations deviations;  // how a subject may differ from them
+
+  // With a runner for the truth, its output stands in the outcomes, and this is what the interpreter left.
+  std::vector<Memory> interpreted;
+  std::optional<Verdict> withheld;  // why that runner gave no output
 };
 
 Truth run_truth(const ProgramCase& program, const interp::Options& options = {});

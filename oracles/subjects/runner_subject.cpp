@@ -28,7 +28,7 @@ constexpr int signal_status = 128;
 
 // Scratch folders have other names each time, and a reason should not.
 std::string errors_of(const process::RunResult& end, const std::string& folder) {
-  std::string text = replay_tool::without_request_text(end.errors);
+  std::string text = replay_tool::without_request_text(end.errors.substr(0, end.errors.find("RecompileRequest:")));
   for (std::size_t at = 0; (at = text.find(folder + "/", at)) != std::string::npos;) text.erase(at, folder.size() + 1);
   text.erase(text.find_last_not_of(" \r\n") + 1);
   return text;
@@ -75,8 +75,7 @@ Result<Bytes> read_output(const std::string& path, std::uint64_t wanted, const s
 Verdict verdict_of(const Error& error) {
   if (auto misbehaviour = verdict_of_misbehaviour(error)) return std::move(*misbehaviour);
   if (error.kind == ErrorKind::OutOfMemory) return Verdict::mismatch("out-of-memory", error.message);
-  if (error.kind == ErrorKind::BadInput)
-    return Verdict::unsupported(fmt::format("{}: {}", runner_refuses, error.message));
+  if (error.kind == ErrorKind::BadInput) return Verdict::unsupported("the runner refuses it: " + error.message);
   return Verdict::inconclusive("the runner did not run: " + error.message);
 }
 

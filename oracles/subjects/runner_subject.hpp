@@ -15,8 +15,7 @@
 namespace lockstep {
 
 inline constexpr std::string_view runner_prefix = "runner:";
-// Starts the explanation of a verdict that the runner itself caused, by exit status 1.
-inline constexpr std::string_view runner_refuses = "the runner refuses it";
+inline bool is_runner(std::string_view name) { return name.starts_with(runner_prefix); }
 
 struct RunnerResult {
   std::optional<Verdict> failure;  // what it means that there is no result

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "fuzz/packs/packed_probe.hpp"
+
+namespace lockstep::lab {
+
+// What one job has learned from its packs, so that later ones need fewer runs.
+class PackLessons {
+ public:
+  explicit PackLessons(const std::set<rdna::Opcode>& waived) { allowed_.refused = waived; }
+
+  [[nodiscard]] const fuzz::Repertoire& allowed() const { return allowed_; }
+  [[nodiscard]] bool has_accepted(rdna::Opcode opcode) const { return accepted_.contains(opcode); }
+  // Whether it holds an opcode or a form that is known to be refused.
+  [[nodiscard]] bool would_be_refused(const fuzz::PackedProbe& probe) const;
+  // Whether it is about an opcode that has just been reported. One fault should not use up every pack's runs.
+  [[nodiscard]] bool is_resting(const fuzz::PackedProbe& probe, std::uint64_t pack) const;
+
+  void note_accepted(const fuzz::PackedProbe& probe);
+  void note_failed(const fuzz::PackedProbe& probe, std::uint64_t pack);
+  void note_refused(rdna::Opcode opcode) { allowed_.refused.insert(opcode); }
+  // Of a probe whose opcode is accepted in its plain form.
+  void note_refused_forms(const fuzz::PackedProbe& probe);
+
+  // Whether a pack without probes runs, for each launch that has been tried.
+  std::vector<std::pair<Launch, bool>> launches;
+
+ private:
+  fuzz::Repertoire allowed_;
+  std::set<rdna::Opcode> accepted_;
+  fuzz::Forms accepted_forms_;
+  std::array<unsigned, fuzz::form_count> form_refusals_{};
+  std::map<rdna::Opcode, std::uint64_t> failed_in_;
+};
+
+// Those of the instruction that the probe is about.
+fuzz::Forms forms_of(const fuzz::PackedProbe& probe);
+
+}  // namespace lockstep::lab
