@@ -13,6 +13,7 @@
 #include "lab/campaign/orders.hpp"
 #include "lab/interruption.hpp"
 #include "lab/jobs.hpp"
+#include "lab/replay/replay_check.hpp"
 #include "recompiler/support/random.hpp"
 
 namespace lockstep::lab {
@@ -29,6 +30,8 @@ constexpr Seconds longest_reduction = 60s;
 constexpr Seconds search_grace = 6s;
 constexpr Seconds examination_grace = 30s;
 constexpr Seconds reduction_grace = 10s;
+// A replay tool's slow cases are its findings, so to leave one behind would be to pass it.
+constexpr Seconds replay_grace = 120s;
 
 constexpr double fuzzers_share = 0.15;  // of the jobs' time
 // Beyond this, only a failure that could turn the run red is reduced.
@@ -81,6 +84,7 @@ class Search {
 
   [[nodiscard]] bool worth_waiting() const {
     return std::ranges::any_of(work_, [&](const std::optional<Work>& work) {
+      if (work && is_replay(options_.subject)) return -time_left() < replay_grace;
       return work && -time_left() < (work->order.kind == Order::Kind::Search ? search_grace : examination_grace);
     });
   }

@@ -148,8 +148,10 @@ class Examination {
       return base_must_pass && fails_as(workbench_.judge(test, setup_, Side::Base), verdict.signature);
     };
     const fuzz::ReduceOptions budget{.time = time, .isolation = limits_for(failure_.cpu_limit)};
-    auto reduced = replay_tool() != nullptr ? reduce_on_replay_tool(test_, *replay_tool(), budget, base_fails)
-                                            : reduce_hastily(test_, check, workbench_.bench(setup_), budget);
+    auto reduced = replay_tool() != nullptr
+                       ? reduce_on_replay_tool(test_, *replay_tool(), budget,
+                                               {Verdict::mismatch(finding_.kind, finding_.explanation), base_fails})
+                       : reduce_hastily(test_, check, workbench_.bench(setup_), budget);
     if (!reduced) return;
     test_ = std::move(reduced->test);
     finding_.signature = reduced->signature;

@@ -79,7 +79,9 @@ void print_campaign(const Campaign& campaign, const Arguments& arguments) {
 Exit conclude(const Campaign& campaign, bool troubled) {
   const std::vector<CampaignFinding>& findings = campaign.findings;
   const auto failing = std::ranges::count_if(findings, [&](const auto& each) { return campaign.fails_on(each); });
-  const std::string compared = fmt::format("{} distinct programs", campaign.programs.count());
+  const std::string compared = campaign.programs.count() == 0
+                                   ? fmt::format("{} cases", campaign.so_far().cases)
+                                   : fmt::format("{} distinct programs", campaign.programs.count());
   if (failing != 0) {
     fmt::print("{}: {} finding{} in {}\n", coloured("FAILED", Colour::Red), failing, failing == 1 ? "" : "s", compared);
     return Exit::Finding;

@@ -5,13 +5,14 @@
 #include "fuzz/reduce/listing.hpp"
 #include "fuzz/reduce/reduce_request.hpp"
 #include "fuzz/reduce/signature.hpp"
+#include "lab/check/cost_batches.hpp"
 #include "oracles/checks/growth.hpp"
 
 namespace lockstep::lab {
 namespace {
 
 using request::Request;
-using Veto = std::function<bool(const AnyCase&, const Verdict&)>;
+using Veto = decltype(KnownFailure::base_fails);
 
 // The reducer's budget takes a hang for a run to the full limit.
 constexpr std::string_view short_hang = "past the short limit";
@@ -83,10 +84,14 @@ std::string signature_for(const fuzz::Reduced<Request>& reduced) {
 }  // namespace
 
 Result<fuzz::Reduced<AnyCase>> reduce_on_replay_tool(const AnyCase& test, ReplaySubject& tool,
-                                                     fuzz::ReduceOptions budget, const Veto& also_fails) {
+                                                     fuzz::ReduceOptions budget, const KnownFailure& known) {
   std::optional<RequestCase> given = as_request(test, tool);
   if (!given) return bad_input("a replay tool takes only requests and programs");
-  Replayed failure = check_on_replay_tool(std::move(*given), tool);
+  // Growth that explained a timeout is shown by another case than the one that timed out.
+  const bool is_known = known.verdict && given->finding &&
+                        (known.verdict->signature == growth_signature) == (given->finding->check == cost_check);
+  Replayed failure =
+      is_known ? Replayed{*known.verdict, std::move(*given)} : check_on_replay_tool(std::move(*given), tool);
   failure.verdict = refusal_as_failure(std::move(failure.verdict));
   if (failure.verdict.agrees()) return bad_input("the case does not fail");
   if (!failure.verdict.is_mismatch()) return bad_input("the case is undecided: {}", failure.verdict.explanation);
@@ -94,7 +99,8 @@ Result<fuzz::Reduced<AnyCase>> reduce_on_replay_tool(const AnyCase& test, Replay
   // The tool has limits of its own, and validating its modules may take long.
   if (budget.isolation) budget.isolation = process::Limits{std::chrono::hours{1}, {}, budget.isolation->memory_bytes};
   RequestCase result = failure.shown_by;
-  LOCKSTEP_ASSIGN(fuzz::Reduced<Request> reduced, ReplayReduction{std::move(failure), tool, budget, also_fails}.run());
+  LOCKSTEP_ASSIGN(fuzz::Reduced<Request> reduced,
+                  ReplayReduction{std::move(failure), tool, budget, known.base_fails}.run());
   const std::string signature = signature_for(reduced);
   // A dump is named after its address.
   if (result.is_private) result.name = "reduced", result.description.clear();

@@ -14,9 +14,9 @@ namespace {
 struct Rule {
   std::size_t doublings;
   double least_ratio;  // of each; n log n gives about 2.2, the power 1.5 gives 2.8, and a square 4
+  double suspicious;   // for all together: one slow run can hide that much growth, so it is worth more runs
 };
-constexpr Rule rules[] = {{2, 3.1}, {3, 2.55}};
-constexpr Rule worth_following{1, 2.55};
+constexpr Rule rules[] = {{2, 3.1, 6.5}, {3, 2.55, 14}};
 
 constexpr int start_up_runs = 3;
 constexpr int confirming_rounds = 4;
@@ -52,7 +52,7 @@ class Series {
         points_.pop_back();
         return stopped_by(timing.verdict, size);
       }
-      if (last_cost() > most_seconds || (last_cost() > enough_seconds && !meets(worth_following))) break;
+      if (last_cost() > most_seconds || (last_cost() > enough_seconds && !is_suspicious(rules[0]))) break;
     }
     return {Verdict::agree(), points_.back().size, last_cost()};
   }
@@ -67,11 +67,18 @@ class Series {
   [[nodiscard]] double last_cost() const { return points_.empty() ? 0 : std::max(cost(points_.size() - 1), 0.0); }
   [[nodiscard]] std::size_t first_of(const Rule& rule) const { return points_.size() - 1 - rule.doublings; }
 
+  [[nodiscard]] double floor() const {
+    return (sleeps() ? least_wall_seconds : least_cpu_seconds) + seconds_of(points_.front()) / 4;
+  }
+
+  [[nodiscard]] bool is_suspicious(const Rule& rule) const {
+    return points_.size() >= rule.doublings + 2 &&
+           last_cost() >= rule.suspicious * std::max(cost(first_of(rule)), floor());
+  }
+
   [[nodiscard]] bool meets(const Rule& rule) const {
-    if (points_.size() < rule.doublings + 2) return false;
-    const double floor = (sleeps() ? least_wall_seconds : least_cpu_seconds) + seconds_of(points_.front()) / 4;
     for (std::size_t at = first_of(rule); at + 1 < points_.size(); ++at) {
-      if (cost(at) < floor || cost(at + 1) < rule.least_ratio * cost(at)) return false;
+      if (cost(at) < floor() || cost(at + 1) < rule.least_ratio * cost(at)) return false;
     }
     return true;
   }
@@ -84,16 +91,15 @@ class Series {
     point.wall = std::min(point.wall, timing.wall_seconds);
   }
 
+  // The first round may bring out what noise hid; the others must each bear it out.
   bool confirmed(const Rule& rule) {
-    for (int round = 0; round < confirming_rounds && meets(rule); ++round) {
+    if (!is_suspicious(rule) || cost(first_of(rule)) < floor()) return false;
+    for (int round = 0; round < confirming_rounds; ++round) {
       measure_again(points_.front());
-      // What takes seconds is long enough to average the machine's moods.
-      const bool repeats_last = round == 0 || last_cost() < enough_seconds;
-      for (std::size_t at = first_of(rule); at + (repeats_last ? 0 : 1) < points_.size(); ++at) {
-        measure_again(points_[at]);
-      }
+      for (std::size_t at = first_of(rule); at < points_.size(); ++at) measure_again(points_[at]);
+      if (!meets(rule)) return false;
     }
-    return meets(rule);
+    return true;
   }
 
   [[nodiscard]] Growth accusation(const Rule& rule) const {

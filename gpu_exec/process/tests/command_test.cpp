@@ -142,6 +142,9 @@ TEST_F(Running, KeepsBothEndsOfAFlood) {
   command = shell("yes >&2");
   command.timeout = 50ms;
   EXPECT_EQ(launcher_.run(command).ending, Ending::TimedOut);
+  command.timeout = {};
+  command.output_cap = 1 << 20;
+  EXPECT_EQ(launcher_.run(command).ending, Ending::Flooded);
 }
 
 TEST_F(Running, PeakMemoryIsTheCommandsOwn) {
