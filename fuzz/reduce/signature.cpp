@@ -38,6 +38,21 @@ bool works_on_masks(std::string_view operation) {
 }
 bool steers(std::string_view operation) { return works_on_masks(operation) || operation.starts_with("s_cmp_"); }
 
+// A missing bounds check shows in every opcode of a memory unit, so the signature names only the unit.
+constexpr std::string_view out_of_bounds = "out-of-bounds";
+constexpr std::string_view memory_units[] = {"ds", "buffer", "flat", "global", "scratch"};
+
+bool is_out_of_bounds(const Verdict& verdict) {
+  return verdict.explanation.substr(0, verdict.explanation.find('\n')).find(out_of_bounds) != std::string::npos &&
+         verdict.signature == "undefined-behaviour";
+}
+
+// Empty for an operation of no memory unit.
+std::string unit_of(const std::string& operation) {
+  const std::string unit = operation.substr(0, operation.find('_'));
+  return std::ranges::count(memory_units, unit) != 0 ? unit : "";
+}
+
 struct Essence {
   Names operations;
   Names plain_operations;
@@ -117,7 +132,8 @@ struct Description {
     if (!line.instruction || line.target || line.outside || (operations.empty() && modifiers.empty())) return false;
     const std::string operation = operation_of(rdna::info(line.instruction->opcode));
     const auto is_named = [&](const std::string& modifier) { return modifiers.contains(modifier); };
-    return (operations.empty() || operations.contains(operation) || types.contains(type_of(operation))) &&
+    return (operations.empty() || operations.contains(operation) || operations.contains(unit_of(operation)) ||
+            types.contains(type_of(operation))) &&
            (modifiers.empty() || std::ranges::any_of(modifiers_of(*line.instruction), is_named));
   }
 };
@@ -167,11 +183,13 @@ std::string signature_of(const Verdict& verdict, const Listing& body) {
   const auto is_in = [&](const auto& kinds) { return std::ranges::count(kinds, verdict.signature) != 0; };
   if (is_in(always_diagnosed) || (is_in(diagnosed) && !one_operation)) {
     text = diagnostic_of(verdict.explanation);
+  } else if (one_operation && is_out_of_bounds(verdict) && !unit_of(*essence.operations.begin()).empty()) {
+    text = " " + std::string{out_of_bounds} + " " + unit_of(*essence.operations.begin());
   }
   return text.empty() ? verdict.signature : verdict.signature + ":" + text;
 }
 
-Named::Named(const Listing& code) : code_(code) {
+Named::Named(const Listing& code, const Verdict& verdict) : code_(code) {
   Essence essence;
   for (std::size_t at = 0; at < code.size(); ++at) essence.add(code[at], at);
   if (essence.has_masks()) essence.flow.insert("masks");
@@ -179,6 +197,9 @@ Named::Named(const Listing& code) : code_(code) {
   operations_.merge(essence.plain_operations);
   modifiers_ = std::move(essence.modifiers);
   flow_ = std::move(essence.flow);
+  if (!is_out_of_bounds(verdict)) return;
+  flow_.emplace(out_of_bounds);
+  for (const std::string& operation : Names{operations_}) operations_.insert(unit_of(operation));
 }
 
 std::optional<std::vector<std::size_t>> Named::lines(const std::string& signature) const {

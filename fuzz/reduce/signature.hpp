@@ -18,10 +18,10 @@ std::set<std::string> modifiers_of(const rdna::Instruction& in);
 // The kind of failure, and what is essential in the reduced code or in the diagnostic. `body` may be empty.
 std::string signature_of(const Verdict& verdict, const Listing& body);
 
-// From signatures back to code, which must outlive this.
+// From signatures back to the code of a failure, which must outlive this.
 class Named {
  public:
-  explicit Named(const Listing& code);
+  Named(const Listing& code, const Verdict& verdict);
 
   // The lines with the signature's operations and modifiers, which are none if it names only control flow. Nothing, if
   // the code lacks something that it names.
@@ -31,7 +31,7 @@ class Named {
   const Listing& code_;
   std::set<std::string> operations_;
   std::set<std::string> modifiers_;
-  std::set<std::string> flow_;
+  std::set<std::string> flow_;  // and other words that name no line
 };
 
 }  // namespace lockstep::fuzz::shrink

@@ -45,7 +45,7 @@ class Sieve {
 
  private:
   [[nodiscard]] std::string fitting_suspect() const {
-    const shrink::Named named{code_};
+    const shrink::Named named{code_, verdict_};
     const auto& candidates =
         verdict_.signature == failure_.judgement.verdict.signature ? suspects_.alike : suspects_.others;
     for (const std::string& signature : candidates) {
@@ -73,7 +73,7 @@ class Sieve {
 
   // Keeps the blanks if the program still fails. Nothing, if there are none to make.
   std::optional<Verdict> try_blanks(bool common_too) {
-    const shrink::Named named{code_};
+    const shrink::Named named{code_, verdict_};
     Listing code = code_;
     bool any = false;
     for (const std::string& signature : suspects_.alike) {

@@ -66,7 +66,7 @@ TEST(Sieve, AFindingInTheFrameOrWithoutInstructionsExplainsNothing) {
 TEST(Sieve, APlainOperationWithAModifierStandsForItsType) {
   const fuzz::shrink::Listing code = fuzz::shrink::list_code(
       *rdna::assemble("v_sqrt_f32 v0, v1 clamp\nv_sqrt_f32 v0, v1\nv_sub_nc_u32 v0, v1, v2 clamp", 32));
-  const fuzz::shrink::Named named{code};
+  const fuzz::shrink::Named named{code, Verdict::mismatch("wrong-result", "")};
   EXPECT_THAT(named.lines("wrong-result: v_add_f32 clamp"), Optional(ElementsAre(0)));
   EXPECT_THAT(named.lines("wrong-result: v_sqrt_f32"), Optional(ElementsAre(0, 1)));
   EXPECT_FALSE(named.lines("wrong-result: v_add_f32"));
@@ -174,6 +174,18 @@ TEST(SoundIr, AgreesOnOurRecompilerAndNamesAPassThatBreaksTheRules) {
   const Verdict broken = check_sound_ir(shader, options);
   EXPECT_TRUE(broken.is_mismatch());
   EXPECT_THAT(broken.explanation, HasSubstr("after "));
+}
+
+TEST(Signatures, NameOnlyTheUnitOfAnAccessOutOfBounds) {
+  using fuzz::shrink::Named;
+  const auto code = [](const char* text) { return fuzz::shrink::list_code(*rdna::assemble(text, 32)); };
+  const Verdict outside = Verdict::mismatch("undefined-behaviour", "machine: out-of-bounds: OpLoad reads variable %1");
+  const std::string signature = fuzz::shrink::signature_of(outside, code("ds_read_b32 v0, v1"));
+  EXPECT_EQ(signature, "undefined-behaviour: out-of-bounds ds");
+
+  const fuzz::shrink::Listing other = code("v_not_b32 v0, v1\nds_write_b64 v0, v[2:3]");
+  EXPECT_THAT(Named(other, outside).lines(signature), Optional(ElementsAre(1)));
+  EXPECT_FALSE(Named(other, Verdict::mismatch("undefined-behaviour", "machine: race: OpLoad")).lines(signature));
 }
 
 TEST(Signatures, NameTheScaffoldingOfControlFlowOnlyAsMasks) {
