@@ -37,8 +37,11 @@ std::vector<Witness> witnesses(std::uint32_t wave_size) {
          const std::uint64_t lanes = ~std::uint64_t{0} >> (64 - width);
          return mask == lanes || mask == lanes << (lane & ~(width - 1));
        }},
+      // Hardware permutes within each half of a wave64.
       {{0xdacc0000, 0x0e000405, 0xbf8c0000},  // ds_bpermute_b32 v14, v5, v4; s_waitcnt 0
-       [](const Word* results, Word lane, Word width) { return results[4] == first_name + (lane ^ (width - 1)); }},
+       [](const Word* results, Word lane, Word width) {
+         return results[4] == first_name + (lane ^ (std::min(width, 32U) - 1));
+       }},
   };
 }
 
