@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "fuzz/programs/code_writer.hpp"
+#include "fuzz/programs/values.hpp"
+#include "fuzz/reduce/lane_masks.hpp"
 
 namespace lockstep::fuzz::shrink {
 namespace {
@@ -64,6 +66,18 @@ unsigned source_count(const rdna::OpcodeInfo& row) {
 using Picks = std::array<unsigned, 2>;
 constexpr Picks source_picks[] = {{0, 1}, {1, 2}, {0, 2}, {1, 0}, {2, 0}, {2, 1}, {0, 0}};
 
+// Floats have faults of their own, so a float opcode stands in only where there are such floats already.
+bool suits(const rdna::OpcodeInfo& plain, const Instruction& in) {
+  const OperandType type = element_of(plain.result);
+  if (!is_float(type) || (type == OperandType::F32 && (in.abs != 0 || in.neg != 0))) return true;
+  const auto is_alike = [&](OperandType other) {
+    other = element_of(other);
+    return other == type || (type == OperandType::F16 && (other == OperandType::B16 || other == OperandType::I16));
+  };
+  const rdna::OpcodeInfo& row = rdna::info(in.opcode);
+  return is_alike(row.result) || std::ranges::any_of(row.sources, is_alike);
+}
+
 // The same operands and modifiers under a plain opcode.
 std::optional<Instruction> as_plain(Instruction in, rdna::Opcode plain, const Picks& picks) {
   const rdna::OpcodeInfo& from = rdna::info(in.opcode);
@@ -72,8 +86,9 @@ std::optional<Instruction> as_plain(Instruction in, rdna::Opcode plain, const Pi
     return type == OperandType::None ? 0 : rdna::register_count(type, 32);
   };
   const bool same_unit = is_vector_alu(to.format) ? is_vector_alu(from.format) : from.format <= Format::Sopc;
+  const bool keeps_carry = plain == v_cmp_lt_u32 && mask_made_by(in);
   if (!same_unit || (from.effects & rdna::Branches) != 0 || std::max(picks[0], picks[1]) >= source_count(from) ||
-      registers(from.result) != registers(to.result)) {
+      (registers(from.result) != registers(to.result) && !keeps_carry) || !suits(to, in)) {
     return std::nullopt;
   }
   const Instruction before = in;
@@ -151,6 +166,21 @@ bool CodeSteps::remove_modifiers() const {
   return changed;
 }
 
+bool CodeSteps::select_on_masks() const {
+  bool changed = false;
+  Registers masks;
+  for (std::size_t at = 0; at < code.size() && !trials.exhausted(); ++at) {
+    if (!code[at].instruction) continue;
+    const Instruction in = *code[at].instruction;
+    if (in.opcode == v_mov_b32 && masks.contains(in.src[0])) {
+      changed |=
+          replace(at, make_instruction(v_cndmask_b32, in.dst, {Source::integer(0), Source::integer(1), in.src[0]}));
+    }
+    if (const std::optional<Operand> mask = mask_made_by(in)) masks.insert(*mask);
+  }
+  return changed;
+}
+
 bool CodeSteps::use_plain_opcodes() const {
   bool changed = false;
   for (std::size_t at = 0; at < code.size() && !trials.exhausted(); ++at) {
@@ -159,7 +189,11 @@ bool CodeSteps::use_plain_opcodes() const {
       for (const Picks& picks : source_picks) {
         if (code[at].is(plain)) break;
         const std::optional<Instruction> instruction = as_plain(*code[at].instruction, plain, picks);
-        changed |= instruction && replace(at, *instruction);
+        if (!instruction) continue;
+        // A subject may treat the short encoding of the plain opcode better than that of the original.
+        Instruction in_long_form = *instruction;
+        if (instruction->encoding == Format::Vop2) in_long_form.encoding = Format::Vop3;
+        changed |= replace(at, *instruction) || replace(at, in_long_form);
       }
       if (code[at].is(plain)) break;
     }

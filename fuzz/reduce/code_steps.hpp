@@ -18,6 +18,8 @@ struct CodeSteps {
   // Makes branches unconditional, and padding short.
   [[nodiscard]] bool simplify_flow() const;
   [[nodiscard]] bool remove_modifiers() const;
+  // Reads a lane mask with a select where it was copied as a number, which a subject may get wrong by itself.
+  [[nodiscard]] bool select_on_masks() const;
   // Where one of a few plain opcodes fails as well, the opcode was not the point. This keeps signatures together.
   [[nodiscard]] bool use_plain_opcodes() const;
 

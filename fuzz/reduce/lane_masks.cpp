@@ -1,7 +1,7 @@
 #include "fuzz/reduce/lane_masks.hpp"
 
 #include <algorithm>
-#include <ranges>
+#include <map>
 
 #include "fuzz/programs/opcode_families.hpp"
 
@@ -42,11 +42,28 @@ void step_back(rdna::Instruction in, unsigned wave_size, ScalarUses& uses) {
 }  // namespace
 
 ScalarUses scalar_uses(const Listing& listing, unsigned wave_size) {
+  std::map<std::size_t, ScalarUses> at_targets;
+  for (const Line& line : listing) {
+    if (line.target) at_targets.try_emplace(*line.target);
+  }
   ScalarUses uses;
-  for (const Line& line : std::views::reverse(listing)) {
+  for (std::size_t at = listing.size(); at-- > 0;) {
+    const Line& line = listing[at];
+    if (line.target) {
+      ScalarUses there = at_targets.at(*line.target);
+      uses.as_mask.merge(there.as_mask);
+      uses.as_number.merge(there.as_number);
+    }
     if (line.instruction) step_back(*line.instruction, wave_size, uses);
+    if (const auto target = at_targets.find(at); target != at_targets.end()) target->second = uses;
   }
   return uses;
+}
+
+std::optional<Operand> mask_made_by(const rdna::Instruction& instruction) {
+  const rdna::OpcodeInfo& row = rdna::info(instruction.opcode);
+  if (!has(row, rdna::WritesMask) || instruction.sdst == operand::null) return std::nullopt;
+  return instruction.sdst;
 }
 
 }  // namespace lockstep::fuzz::shrink

@@ -226,6 +226,7 @@ class ProgramReducer {
       shrink_inputs(search_);
     }
     shrink_threads(search_);
+    std::ignore = steps_.select_on_masks();
     if (steps_.use_plain_opcodes()) shrink_code();
     shrink_launch(search_);
     shrink_regions(search_);

@@ -10,6 +10,7 @@
 #include "fuzz/program_generator.hpp"
 #include "fuzz/programs/code_writer.hpp"
 #include "fuzz/reduce/frame.hpp"
+#include "fuzz/reduce/lane_masks.hpp"
 #include "fuzz/reduce/listing.hpp"
 #include "fuzz/reduce/reduce_request.hpp"
 #include "fuzz/sweeps/sweep.hpp"
@@ -141,6 +142,57 @@ TEST_F(ReduceProgram, KeepsToTheFaultOfASubjectThatRefusesTheStandardFrame) {
   ASSERT_TRUE(reduced) << reduced.error().message;
   EXPECT_EQ(reduced->signature, "wrong-result: v_mad_f32");
   EXPECT_EQ(reduced->instructions, 1);
+}
+
+// Fails where a VGPR gets a mask's word, and by `also`. It refuses the standard frame.
+ProgramCheck bad_with_masks(std::optional<rdna::Opcode> also = {}) {
+  return [also](const ProgramCase& program) {
+    const Words& code = program.shader.code;
+    if (contains(code, global_store_dword)) return Verdict::unsupported("stores through an address");
+    bool made = false;
+    for (const shrink::Line& line : shrink::list_code(code)) {
+      const rdna::Instruction& in = line.instruction.value();
+      made = made || shrink::mask_made_by(in) == 20;
+      if (made && in.opcode == v_mov_b32 && in.src[0] == 20) return wrong_if(true);
+      if (also && contains(code, *also) && in.opcode == v_cndmask_b32) return wrong_if(true);
+    }
+    return Verdict::agree();
+  };
+}
+
+TEST_F(ReduceProgram, TellsAWrongMaskFromAMaskThatIsReadWrongly) {
+  const ProgramCase program = buried_mad("v_add_co_u32 v32, s20, v4, v5\n v_mov_b32 v31, s20\n s_mov_b32 s20, 1");
+  EXPECT_EQ(reduce_program(program, bad_with_masks())->signature, "wrong-result: v_cmp_u32 v_mov_b32");
+  EXPECT_THAT(reduce_program(program, bad_with_masks(v_add_co_u32))->signature, HasSubstr("v_add_co_u32"));
+}
+
+TEST_F(ReduceProgram, DoesNotTradeAnIntegerFaultForOneOfFloats) {
+  const auto reduced = reduce_program(buried_mad("v_and_b32 v31, v4, v5"), [](const ProgramCase& program) {
+    const Words& code = program.shader.code;
+    return wrong_if(contains(code, v_and_b32) || contains(code, v_add_f32) || contains(code, v_add_f16));
+  });
+  EXPECT_EQ(reduced->signature, "wrong-result: v_and_b32");
+}
+
+TEST_F(ReduceProgram, GivesOneSignatureToAFaultOfAllButTheShortestEncoding) {
+  const auto check = [](const ProgramCase& program) {
+    return wrong_if(std::ranges::any_of(shrink::list_code(program.shader.code), [](const shrink::Line& line) {
+      const rdna::Instruction& in = line.instruction.value();
+      return rdna::info(in.opcode).result == rdna::OperandType::F16 && in.encoding != rdna::Format::Vop2;
+    }));
+  };
+  EXPECT_EQ(reduce_program(buried_mad("v_floor_f16 v31, v4"), check)->signature, "wrong-result: v_add_f16");
+}
+
+TEST(ScalarUses, SeePastAWriteThatABranchSkips) {
+  CodeWriter code;
+  const std::size_t branch = code.branch_ahead(s_cbranch_scc0);
+  code.add_compare(v_cmp_lt_u32, 20, {4, rdna::operand::vgpr(1)});
+  code.land(branch);
+  code.add(v_cndmask_b32, rdna::operand::vgpr(1), {Source::integer(0), Source::integer(1), 20});
+  const shrink::ScalarUses uses = shrink::scalar_uses(shrink::list_code(code.take()), 32);
+  EXPECT_EQ(uses.as_mask, shrink::Registers{20});
+  EXPECT_EQ(uses.as_number, shrink::Registers{4});
 }
 
 // A cleared descriptor is unbound, and what a subject does with that is another matter.
