@@ -49,6 +49,7 @@ constexpr Feature body[] = {
     {"mask-spills", &R::mask_spills, S::MaskSpill},
     {"lane-counts", &R::lane_counts, S::LaneCount},
     {"lds-exchanges", &R::lds_exchanges, S::LdsExchange},
+    {"scc-of-masks", &R::scc_of_masks, S::MaskLogic, "s_cselect_b32 s_addc_u32"},
     {"divergent-ifs", &R::divergent_ifs, S::DivergentIf},
     {"exec-compares", &R::exec_compares, S::DivergentIf},
     {"uniform-ifs", &R::uniform_ifs, S::UniformIf},
@@ -62,8 +63,8 @@ constexpr Feature body[] = {
     {"mode-changes", &R::mode_changes, S::ModeChange},
     {"far-branches", &R::far_branches},
     {"several-ends", &R::several_ends},
-    {"masks-as-data", &R::masks_as_data},
-    {"status-operands", &R::status_operands},
+    {"masks-as-data", &R::masks_as_data, S::MaskLogic, "s_add_u32 s_and_b32 s_bcnt1_*"},
+    {"status-operands", &R::status_operands, S::Compute, "s_add_u32 v_add_nc_u32"},
 };
 
 Plan plain_plan(Choices& choices, const Repertoire& allowed) {
@@ -77,7 +78,7 @@ Plan plain_plan(Choices& choices, const Repertoire& allowed) {
 
 void add_statements(Plan& plan, const Feature& feature) {
   if (feature.statement == S::Compute) return;
-  plan.length = 5;
+  plan.length = 6;
   std::vector<Statement> wanted{feature.statement};
   if (feature.flag == &R::loop_breaks) wanted = {S::DivergentLoop, S::UniformLoop};
   if (feature.flag == &R::nested_flow) wanted = {S::DivergentIf, S::UniformIf, S::DivergentLoop, S::UniformLoop};
@@ -117,7 +118,7 @@ std::span<const Feature> body_features() { return body; }
 
 Repertoire without_features() {
   Repertoire none{.most_threads = 32};
-  none.refused_forms[v_add_nc_u32].set();
+  none.refused_forms[v_add_nc_u32].set(static_cast<std::size_t>(Form::LongEncoding));
   for (const auto features : {frame_features(), body_features()}) {
     for (const Feature& feature : features) none.*feature.flag = false;
   }

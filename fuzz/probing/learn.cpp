@@ -34,6 +34,7 @@ class Learner {
       learned_ = {.refused = left_out_};
     }
     result.repertoire = std::move(learned_);
+    result.partly = std::move(partly_);
     result.first_refusal = questioner_.first_refusal();
     result.gave_up = questioner_.gave_up();
     result.questions = questioner_.questions();
@@ -117,6 +118,7 @@ class Learner {
       refused += answer == Answer::Refused && !doubtful ? 1 : 0;
     }
     learned_.*feature.flag = accepted > 0 && accepted >= 2 * refused;
+    if (accepted > 0 && !(learned_.*feature.flag)) partly_.push_back(feature.flag);
   }
 
   void vouch() {
@@ -156,6 +158,7 @@ class Learner {
   Questioner questioner_;
   const std::set<Opcode>& left_out_;
   Repertoire learned_;
+  std::vector<bool Repertoire::*> partly_;
   Depth frame_depth_ = Depth::Run;
 };
 
@@ -166,6 +169,7 @@ Learned learn_repertoire(const Ask& ask, const std::set<Opcode>& left_out) { ret
 Repertoire repertoire_for_case(const Learned& learned, std::uint64_t seed, std::uint64_t index) {
   Repertoire allowed = learned.repertoire;
   Choices choices = Choices::for_case(mix(~seed), index);
+  if (!learned.partly.empty() && choices.one_in(beyond_period / 2)) allowed.*choices.pick(learned.partly) = true;
   if (!choices.one_in(beyond_period)) return allowed;
   std::vector<Feature> missing;
   const auto is_missing = [&](const Feature& feature) { return !(allowed.*feature.flag); };
@@ -176,6 +180,7 @@ Repertoire repertoire_for_case(const Learned& learned, std::uint64_t seed, std::
     allowed.refused_forms.clear();
   } else {
     allowed.refused = learned.left_out;
+    allowed.refused_in_wave32.clear();
   }
   return allowed;
 }

@@ -107,16 +107,12 @@ class OpcodeProber {
         learned_.refused.insert(opcode);
         continue;
       }
-      const bool has_forms = row.format >= Format::Smem;
-      known_[opcode].snippets = draw_snippets(plan_, opcode,
-                                              !has_forms                                              ? 1
-                                              : row.format < Format::Vop1 || row.format >= Format::Ds ? 16
-                                                                                                      : 4,
-                                              {});
+      known_[opcode].snippets = draw_snippets(plan_, opcode, 12, {});
     }
     probe_plainest();
     draw_more_forms();
     for (std::size_t form = 0; form < form_count; ++form) probe_form(form);
+    if (!learned_.wave_size) probe_wave32();
   }
 
  private:
@@ -200,6 +196,21 @@ class OpcodeProber {
     }
     for (const auto& [opcode, known] : known_) {
       if (known.refused[form]) learned_.refused_forms[opcode].set(form);
+    }
+  }
+
+  // All else is asked in wave64, where a subject has both.
+  void probe_wave32() {
+    plan_.launch.wave_size = plan_.launch.threads[0] = 32;
+    std::vector<const Snippet*> snippets;
+    for (auto& [opcode, known] : known_) {
+      if (!plan_.launch_suits(rdna::info(opcode))) continue;
+      known.snippets = draw_snippets(plan_, opcode, 4, {});
+      if (const Snippet* const snippet = plainest(known, {})) snippets.push_back(snippet);
+    }
+    const std::vector<Answer> answers = ask_each(snippets, "-wave32");
+    for (std::size_t i = 0; i < snippets.size(); ++i) {
+      if (answers[i] != Answer::Accepted) learned_.refused_in_wave32.insert(snippets[i]->opcode);
     }
   }
 

@@ -27,6 +27,7 @@ rdna::Opcode writing_exec(rdna::Opcode compare) {
 // What needs an opcode outside the repertoire is drawn again, and at last gives way to a plain statement.
 void ControlFlow::add_block(unsigned length, Nesting nesting) {
   const unsigned deepest = plan_.allowed.nested_flow ? deepest_nesting : 1;
+  if (nesting.depth > 0) registers_.redefine_scc();
   while (length-- > 0) {
     const Statement statement = choices_.pick(plan_.statements);
     bool added = false;
@@ -41,6 +42,7 @@ void ControlFlow::add_block(unsigned length, Nesting nesting) {
     }
     if (!added) add_any(draft_);
   }
+  if (nesting.depth > 0) registers_.retire_scc();
 }
 
 void ControlFlow::add_statement(Statement statement, Nesting nesting) {
@@ -52,6 +54,7 @@ void ControlFlow::add_statement(Statement statement, Nesting nesting) {
 }
 
 void ControlFlow::add_construct(Statement statement, unsigned length, Nesting nesting) {
+  registers_.retire_scc();
   if (statement == Statement::DivergentIf) add_divergent_if(length, nesting);
   if (statement == Statement::UniformIf) add_uniform_if(length, nesting);
   if (statement == Statement::DivergentLoop) add_divergent_loop(length, nesting);
@@ -61,12 +64,15 @@ void ControlFlow::add_construct(Statement statement, unsigned length, Nesting ne
   if (statement == Statement::ModeChange) {
     add_mode_change(choices_.pick({s_round_mode, s_denorm_mode, s_setreg_imm32_b32, s_setreg_b32}), length, nesting);
   }
+  registers_.redefine_scc();
 }
 
 // Equal work in sibling blocks is what a careless redundancy pass merges.
 ControlFlow::Opening ControlFlow::add_opening() {
   const std::size_t first = code_.here();
+  registers_.redefine_scc();
   for (std::uint32_t count = choices_.below(3); count > 0; --count) add_any(draft_);
+  registers_.retire_scc();
   return {first, code_.here(), registers_.unread()};
 }
 
@@ -132,6 +138,7 @@ void ControlFlow::add_divergent_if(unsigned length, Nesting nesting) {
 std::size_t ControlFlow::add_uniform_branch() {
   if (!choices_.one_in(4) || !plan_.allowed.vcc_branches) {
     add_scalar_condition(draft_);
+    registers_.retire_scc();
     return code_.branch_ahead(choices_.pick({s_cbranch_scc0, s_cbranch_scc1}));
   }
   const Operand mask = add_mask_condition();

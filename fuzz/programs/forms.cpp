@@ -12,7 +12,7 @@ namespace operand = rdna::operand;
 
 // clang-format off
 constexpr std::string_view names[] = {
-  "long-encoding", "literal", "neg", "abs", "clamp", "omod", "op-sel",
+  "long-encoding", "scalar-source", "inline-constant", "literal", "neg", "abs", "clamp", "omod", "op-sel",
   "sdwa", "sdwa-source-word", "sdwa-source-byte", "sdwa-sign-extension", "sdwa-result-word", "sdwa-result-byte",
   "sdwa-result-fill",
   "dpp-quad", "dpp-shift", "dpp-rotation", "dpp-mirror", "dpp-share", "dpp-masks", "dpp-kept-lanes", "dpp8",
@@ -25,14 +25,24 @@ static_assert(std::size(names) == form_count);
 
 Forms just(Form form, bool present = true) { return Forms{}.set(static_cast<std::size_t>(form), present); }
 
+Forms source_forms(const Instruction& instruction, const rdna::OpcodeInfo& row) {
+  Forms forms;
+  for (unsigned i = 0; i < row.sources.size() && row.sources[i] != rdna::OperandType::None; ++i) {
+    const rdna::Operand source = instruction.src[i];
+    const bool is_number = row.sources[i] != rdna::OperandType::Mask;
+    forms |= just(Form::ScalarSource, source < operand::zero && is_number && row.format >= Format::Vop1) |
+             just(Form::InlineConstant, source >= operand::zero && source < operand::vccz) |
+             just(Form::Literal, source == operand::literal);
+  }
+  return forms;
+}
+
 Forms modifier_forms(const Instruction& instruction, const rdna::OpcodeInfo& row) {
   bool picks_halves = instruction.op_sel != 0;
-  bool has_literal = false;
   for (unsigned i = 0; i < row.sources.size() && row.sources[i] != rdna::OperandType::None; ++i) {
     picks_halves = picks_halves || (row.format == Format::Vop3p && (instruction.op_sel_hi >> i & 1) == 0);
-    has_literal = has_literal || instruction.src[i] == operand::literal;
   }
-  return just(Form::LongEncoding, instruction.encoding != row.format) | just(Form::Literal, has_literal) |
+  return just(Form::LongEncoding, instruction.encoding != row.format) |
          just(Form::Neg, (instruction.neg | instruction.neg_hi) != 0) | just(Form::Abs, instruction.abs != 0) |
          just(Form::Clamp, instruction.clamp) | just(Form::Omod, instruction.omod != 0) |
          just(Form::OpSel, picks_halves);
@@ -79,8 +89,8 @@ Forms forms_of(const Instruction& instruction) {
     return just(pattern < 0x8000 ? Form::SwizzleMasks : pattern < 0xc000 ? Form::SwizzleQuad : Form::SwizzleRotation);
   }
   if (row.format == Format::Smem || row.format >= Format::Ds) return memory_forms(instruction.memory, row.format);
-  if (row.format < Format::Vop1) return {};
-  const Forms forms = modifier_forms(instruction, row);
+  if (row.format < Format::Vop1) return source_forms(instruction, row);
+  const Forms forms = source_forms(instruction, row) | modifier_forms(instruction, row);
   switch (instruction.extension) {
     case Extension::Sdwa: return forms | sdwa_forms(instruction.sdwa);
     case Extension::Dpp16: return forms | dpp16_forms(instruction.dpp);

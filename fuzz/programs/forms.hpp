@@ -12,7 +12,7 @@ namespace lockstep::fuzz {
 // A form comes after those that it needs, which is the order that they are probed in.
 // clang-format off
 enum class Form : std::uint8_t {
-  LongEncoding, Literal, Neg, Abs, Clamp, Omod, OpSel,
+  LongEncoding, ScalarSource, InlineConstant, Literal, Neg, Abs, Clamp, Omod, OpSel,
   Sdwa, SdwaSourceWord, SdwaSourceByte, SdwaSignExtension, SdwaResultWord, SdwaResultByte, SdwaResultFill,
   DppQuad, DppShift, DppRotation, DppMirror, DppShare, DppMasks, DppKeptLanes, Dpp8, FetchInactive,
   SwizzleQuad, SwizzleMasks, SwizzleRotation,

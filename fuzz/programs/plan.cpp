@@ -145,6 +145,7 @@ void Plan::provide_for(const rdna::OpcodeInfo& row) {
 }
 
 bool Plan::launch_suits(const rdna::OpcodeInfo& row) const {
+  if (launch.wave_size == 32 && allowed.refused_in_wave32.contains(row.opcode)) return false;
   if (has(row, rdna::WritesExec) && row.result == OperandType::B64) return launch.wave_size == 64;
   if (has(row, rdna::WritesExec) && has(row, rdna::Branches)) return launch.wave_size == 64;  // subvector loops
   const bool waves_know_their_index = launch.group_size_word || launch.waves_per_group() == 1;

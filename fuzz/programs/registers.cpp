@@ -122,6 +122,15 @@ void Registers::discard_scc() {
   unchecked_.reset(rdna::operand::scc);
 }
 
+void Registers::redefine_scc() {
+  if (!plan_.allowed.scc_of_masks)
+    code_.add(Opcode::s_add_u32, place::scc_copy, {place::scalars + 1, place::scalars + 3});
+}
+
+void Registers::retire_scc() {
+  if (!plan_.allowed.scc_of_masks && unchecked_[rdna::operand::scc]) checksum(rdna::operand::scc);
+}
+
 void Registers::checksum_unread() {
   for (Operand operand = 0; operand < operand_count; ++operand) {
     if (unread_[operand]) checksum(operand);

@@ -37,6 +37,10 @@ class Registers {
   rdna::Operand new_mask();
   // For control code, whose SCC is of no interest.
   void discard_scc();
+  // For a subject that cannot read SCC after logic on masks, these make it data again, and checksum it before such
+  // logic.
+  void redefine_scc();
+  void retire_scc();
 
   void checksum(rdna::Operand source);
   void checksum_unread();

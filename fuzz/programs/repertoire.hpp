@@ -46,6 +46,7 @@ struct Repertoire {
   bool fp16_overflow = true;
 
   bool status_operands = true;  // SCC, VCCZ, EXECZ and null as sources, where masks are data
+  bool scc_of_masks = true;     // SCC is read after logic on masks has set it
   bool mask_logic = true;
   bool mask_spills = true;
   bool lane_counts = true;
@@ -75,6 +76,7 @@ struct Repertoire {
   bool channel_selects = true;
 
   std::map<rdna::Opcode, Forms> refused_forms;
+  std::set<rdna::Opcode> refused_in_wave32;  // never drawn for programs with such waves
   // Refused on any operands, yet accepted in the code that holds a program together, as logic on lane masks may be.
   std::set<rdna::Opcode> supporting;
   std::uint32_t most_statements = 34;

@@ -218,8 +218,9 @@ void add_mask_logic(Draft& draft) {
   Operand second = choices.one_in(4) ? operand::exec_lo : registers.read_mask();
   if (as_data && choices.one_in(2)) second = registers.read_scalar(rdna::info(opcode).result);
   const Operand mask = registers.new_mask();
-  as_data ? registers.overwrite_scc() : registers.discard_scc();
+  as_data&& draft.plan.allowed.scc_of_masks ? registers.overwrite_scc() : registers.discard_scc();
   draft.code.add(opcode, mask, {first, second});
+  registers.redefine_scc();
 }
 
 // As compilers do when SGPRs run out.

@@ -77,7 +77,7 @@ void clear_at_times(Draft& draft, Operand mask) {
     draft.code.add(v_mov_b32, place::temp, {nth(place::scalars, draft.choices.between(1, 3))});
     draft.code.add_compare(v_cmp_lt_u32, place::scalar_temp, {place::scalars, place::temp});
     draft.attempt([&] { draft.code.add(draft.for_masks(s_and_b32), mask, {mask, place::scalar_temp}); });
-    draft.code.add(s_add_u32, place::scc_copy, {place::scalars + 3, place::scalars + 2});  // SCC is data again
+    draft.registers.redefine_scc();
     return;
   }
   for (unsigned word = 0; word < draft.plan.launch.wave_size / 32; ++word) {

@@ -5,6 +5,8 @@
 
 #include <gtest/gtest.h>
 
+#include "fuzz/probing/features.hpp"
+#include "fuzz/programs/code_writer.hpp"
 #include "fuzz/programs/opcode_families.hpp"
 #include "oracles/case/case_file.hpp"
 #include "oracles/interpreter/interpreter.hpp"
@@ -19,14 +21,6 @@ namespace {
 ProgramCase program_number(std::uint64_t index) {
   Choices choices = Choices::for_case(1, index);
   return generate_program(choices);
-}
-
-std::vector<rdna::Instruction> instructions_of(const Words& code) {
-  std::vector<rdna::Instruction> instructions;
-  for (std::size_t at = 0; at < code.size(); at += instructions.back().words) {
-    instructions.push_back(*rdna::decode(code, at));
-  }
-  return instructions;
 }
 
 void expect_defined_result(const ProgramCase& program) {
@@ -51,6 +45,22 @@ TEST(ProgramGenerator, ProgramsFinishAndLeaveNothingOpen) {
   for (std::uint64_t index = 0; index < 300; ++index) {
     SCOPED_TRACE(index);
     expect_defined_result(program_number(index));
+  }
+}
+
+TEST(ProgramGenerator, SoDoProgramsWithAnyHalfOfTheFeatures) {
+  for (std::uint64_t index = 0; index < 200; ++index) {
+    SCOPED_TRACE(index);
+    Choices choices = Choices::for_case(3, index);
+    Repertoire allowed{.most_threads = 128};
+    for (const auto features : {frame_features(), body_features()}) {
+      for (const Feature& feature : features) allowed.*feature.flag = choices.one_in(2);
+    }
+    allowed.global_frame = allowed.global_frame || !allowed.buffer_frame;
+    for (const rdna::OpcodeInfo& row : rdna::all_opcodes()) {
+      if (choices.one_in(4)) allowed.refused.insert(row.opcode);
+    }
+    expect_defined_result(generate_program(choices, allowed));
   }
 }
 
@@ -79,7 +89,7 @@ TEST(ProgramGenerator, LlvmAcceptsEveryInstruction) {
   for (std::uint64_t index = 0; index < 100; ++index) {
     const Shader shader = program_number(index).shader;
     Words code;
-    for (rdna::Instruction instruction : instructions_of(shader.code)) {
+    for (rdna::Instruction instruction : instructions_in(shader.code)) {
       // LLVM's text cannot give a literal that has an inline form, nor every swizzle pattern.
       instruction.literal = 0x1234;
       if (instruction.opcode == rdna::Opcode::ds_swizzle_b32) instruction.memory.offset = 0x8000;
@@ -117,7 +127,7 @@ TEST(ProgramGenerator, ProgramsAreLargeAndUseEveryFamily) {
     const Launch& launch = program.shader.launch;
     lane_inputs += std::uint64_t{launch.threads_per_group()} * launch.groups[0] * program.inputs.size();
     most_threads = std::max(most_threads, launch.threads_per_group());
-    for (const rdna::Instruction& instruction : instructions_of(program.shader.code)) {
+    for (const rdna::Instruction& instruction : instructions_in(program.shader.code)) {
       seen.insert(instruction.opcode);
       extensions.insert(instruction.extension);
       if (instruction.opcode != rdna::Opcode::s_endpgm) ++instruction_count;  // which pads far branches
@@ -149,7 +159,7 @@ TEST(ProgramGenerator, KeepsToARepertoire) {
     EXPECT_EQ(shader.launch.wave_size, 64U);
     EXPECT_LE(shader.launch.threads_per_group(), 64U);
     EXPECT_EQ(shader.launch.mode, FloatMode{});
-    for (const rdna::Instruction& instruction : instructions_of(shader.code)) {
+    for (const rdna::Instruction& instruction : instructions_in(shader.code)) {
       ASSERT_TRUE(allowed.has(instruction.opcode)) << rdna::info(instruction.opcode).mnemonic;
       ASSERT_EQ(instruction.extension, rdna::Extension::None);
     }

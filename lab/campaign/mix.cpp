@@ -189,7 +189,7 @@ Result<Mix> Mix::plan(const CampaignOptions& options, std::uint64_t seed, bool s
   add_driver_samples(sources);
   Mix mix{std::move(sources), seed, options.shard};
   mix.probing_ = probed->summary;
-  mix.failed_probes_ = {.name = "probes", .batch = failed_probes(probed), .runs_programs = true};
+  mix.failed_probes_ = {.name = "probes", .batch = failed_probes(*probed), .runs_programs = true};
   return mix;
 }
 

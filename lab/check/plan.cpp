@@ -41,12 +41,18 @@ Extras extras_for(const CheckOptions& options, std::uint64_t count) {
 }
 
 // What the subject fails on while it is probed comes first in the run.
-Result<std::shared_ptr<const Probed>> probe(Plan& plan, const CheckOptions& options) {
+Result<std::shared_ptr<const Probed>> probe(Plan& plan, const CheckOptions& options,
+                                            const std::vector<rdna::Opcode>& named = {}) {
   LOCKSTEP_ASSIGN(const auto probed, probe_subject(options));
   plan.probing = probed->summary;
-  plan.probing.decides = plan.probing.decides && options.opcodes.empty();
+  plan.probing.decides = plan.probing.decides && named.empty();
   plan.warnings.insert(plan.warnings.end(), probed->warnings.begin(), probed->warnings.end());
-  if (!probed->learned.failures.empty()) plan.batches.insert(plan.batches.begin(), failed_probes(probed));
+  Batch failed = failed_probes(*probed, named);
+  if (const std::uint64_t others = probed->learned.failures.size() - failed.count; others != 0) {
+    plan.warnings.push_back(fmt::format(
+        "the subject fails on {} probes of other opcodes; --cases 1 without --opcodes reports them", others));
+  }
+  if (failed.count != 0) plan.batches.insert(plan.batches.begin(), std::move(failed));
   return probed;
 }
 
@@ -61,7 +67,7 @@ Result<Batch> sweeps(Plan& plan, const CheckOptions& options, std::uint64_t coun
   if (!options.opcodes.empty()) {
     LOCKSTEP_ASSIGN(named, fuzz::swept_opcodes(options.opcodes));
   }
-  LOCKSTEP_ASSIGN(const auto probed, probe(plan, options));
+  LOCKSTEP_ASSIGN(const auto probed, probe(plan, options, named));
   if (!options.cases) count = sweeps_in_round(*probed, named) * (named.empty() ? 1 : rounds_of_picked_opcodes);
   return generated_sweeps(probed, named, options.seed, options.first, count, extras_for(options, count));
 }

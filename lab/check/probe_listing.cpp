@@ -26,6 +26,7 @@ std::vector<OpcodeLine> opcode_lines(const fuzz::Learned& learned) {
   std::vector<OpcodeLine> lines;
   for (const rdna::Opcode opcode : opcodes) {
     OpcodeLine& line = lines.emplace_back(OpcodeLine{rdna::info(opcode).mnemonic, answer_for(learned, opcode), {}});
+    if (learned.repertoire.refused_in_wave32.contains(opcode)) line.refused_forms.emplace_back("wave32");
     const auto refused = learned.repertoire.refused_forms.find(opcode);
     for (std::size_t form = 0; form < fuzz::form_count && refused != learned.repertoire.refused_forms.end(); ++form) {
       if (refused->second[form]) line.refused_forms.push_back(name_of(static_cast<fuzz::Form>(form)));

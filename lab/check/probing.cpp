@@ -42,7 +42,7 @@ ProbeSummary summarize(const fuzz::Learned& learned) {
   ProbeSummary summary{.probes = learned.questions,
                        .programs = learned.programs_asked,
                        .programs_accepted = learned.programs_accepted,
-                       .decides = true};
+                       .decides = learned.has_frame};
   const fuzz::Repertoire& allowed = learned.repertoire;
   const std::vector<rdna::Opcode> opcodes = *fuzz::swept_opcodes();
   for (const rdna::Opcode opcode : opcodes) {
@@ -98,10 +98,17 @@ Result<std::shared_ptr<const Probed>> probe_subject(const CheckOptions& options)
   return std::make_shared<const Probed>(std::move(probed));
 }
 
-Batch failed_probes(const std::shared_ptr<const Probed>& probed) {
-  const auto judge = [probed](std::uint64_t index, Bench& bench) {
-    auto [program, verdict] = probed->learned.failures[index];
-    program.finding = FindingNote{"execution", verdict.signature, bench.subject.name(), probed->target};
+Batch failed_probes(const Probed& probed, const std::vector<rdna::Opcode>& named) {
+  const auto is_named = [&](const rdna::Instruction& each) { return std::ranges::count(named, each.opcode) > 0; };
+  const auto failures = std::make_shared<std::vector<fuzz::FailedProbe>>();
+  for (const fuzz::FailedProbe& failure : probed.learned.failures) {
+    if (named.empty() || std::ranges::any_of(fuzz::instructions_in(failure.program.shader.code), is_named)) {
+      failures->push_back(failure);
+    }
+  }
+  const auto judge = [failures, target = probed.target](std::uint64_t index, Bench& bench) {
+    auto [program, verdict] = (*failures)[index];
+    program.finding = FindingNote{"execution", verdict.signature, bench.subject.name(), target};
     return std::vector{Judgement{.row = probes_row,
                                  .verdict = std::move(verdict),
                                  .case_file = to_toml(program),
@@ -109,8 +116,8 @@ Batch failed_probes(const std::shared_ptr<const Probed>& probed) {
                                  .instructions = fuzz::instructions_in(program.shader.code).size()}};
   };
   return Batch{.row = probes_row,
-               .count = probed->learned.failures.size(),
-               .name = [probed](std::uint64_t index) { return probed->learned.failures[index].program.name; },
+               .count = failures->size(),
+               .name = [failures](std::uint64_t index) { return (*failures)[index].program.name; },
                .replay = [](std::uint64_t) { return std::string{"--cases 1"}; },
                .judge = judge};
 }

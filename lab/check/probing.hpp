@@ -22,7 +22,7 @@ struct Probed {
 // other subject gets all that the terms do not waive. Probes that must run do so on the machine.
 Result<std::shared_ptr<const Probed>> probe_subject(const CheckOptions& options);
 
-// The findings of probing, as cases of the run.
-Batch failed_probes(const std::shared_ptr<const Probed>& probed);
+// The findings of probing, as cases of the run. If it names opcodes, only the probes that hold one of them.
+Batch failed_probes(const Probed& probed, const std::vector<rdna::Opcode>& named = {});
 
 }  // namespace lockstep::lab

@@ -34,7 +34,7 @@ Result<Exit> run(const Arguments& arguments) {
     fmt::print("{}: {}\n", coloured("UNDECIDED", Colour::Yellow), *reason);
     return Exit::Undecided;
   }
-  return Exit::Agreed;
+  return probed->learned.has_frame ? Exit::Agreed : Exit::Undecided;
 }
 
 }  // namespace
