@@ -83,7 +83,12 @@ struct Essence {
 // The words of the first line after the check's own preamble, without any that could be a number, an id or a path.
 std::string diagnostic_of(const std::string& explanation) {
   std::string line = explanation.substr(0, explanation.find('\n'));
-  if (const auto colon = line.find(": "); colon != std::string::npos) line.erase(0, colon + 2);
+  // Where an undefined value is used says little. The machine gives its cause last.
+  const auto colon = line.find("an undefined value, from ") != std::string::npos ? line.rfind(": ") : line.find(": ");
+  if (colon != std::string::npos) line.erase(0, colon + 2);
+  // Any two accesses may race for want of the same barrier.
+  if (line.starts_with("race: "))
+    return line.find(" of variable ") != std::string::npos ? " race in workgroup memory" : " race in a buffer";
   std::istringstream words{line};
   std::string text;
   std::size_t count = 0;

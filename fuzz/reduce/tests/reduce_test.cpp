@@ -13,6 +13,7 @@
 #include "fuzz/reduce/lane_masks.hpp"
 #include "fuzz/reduce/listing.hpp"
 #include "fuzz/reduce/reduce_request.hpp"
+#include "fuzz/reduce/signature.hpp"
 #include "fuzz/sweeps/sweep.hpp"
 #include "oracles/case/probe.hpp"
 #include "oracles/checks/execution.hpp"
@@ -182,6 +183,24 @@ TEST_F(ReduceProgram, GivesOneSignatureToAFaultOfAllButTheShortestEncoding) {
     }));
   };
   EXPECT_EQ(reduce_program(buried_mad("v_floor_f16 v31, v4"), check)->signature, "wrong-result: v_add_f16");
+}
+
+TEST(Signature, OfUndefinedBehaviourNamesItsCause) {
+  const auto signature = [](const std::string& report) {
+    return shrink::signature_of(Verdict::mismatch("undefined-behaviour", "machine (subgroup 32, ieee): " + report), {});
+  };
+  const std::string where = " at word 523, in invocation 1 (lane 1) of workgroup (0, 0, 0), ";
+  EXPECT_EQ(
+      signature(
+          "undefined-value: OpStore" + where +
+          "stores an undefined value, from OpBitFieldInsert %40 at word 280: a bit field that ends beyond the width"),
+      "undefined-behaviour: a bit field that ends beyond the width");
+  for (const std::string access : {"OpLoad", "OpStore", "OpAtomicAnd"}) {
+    EXPECT_EQ(signature("race: " + access + where + "uses offset 8 of variable %67 with no barrier"),
+              "undefined-behaviour: race in workgroup memory");
+  }
+  EXPECT_EQ(signature("race: OpLoad" + where + "reads offset 8 of set 0, binding 0, element 1 with no barrier"),
+            "undefined-behaviour: race in a buffer");
 }
 
 TEST(ScalarUses, SeePastAWriteThatABranchSkips) {
