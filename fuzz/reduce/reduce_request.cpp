@@ -224,8 +224,8 @@ request::Request blank_like(const request::Request& request) {
                       .launch = {.wave_size = request.wave_size, .threads = {request.lanes(), 1, 1}}};
   const request::Request fresh = request::fresh_request(shader, request.program.stage, request.version);
   // As a reader sees it, with its blocks at their full size.
-  Result<request::Request> read = request::parse(request::serialize(fresh));
-  return read ? std::move(*read) : fresh;
+  const Result<request::Request> read = request::parse(request::serialize(fresh));
+  return read ? *read : fresh;
 }
 
 Result<Reduced<request::Request>> reduce_request(const request::Request& request, const RequestCheck& check,

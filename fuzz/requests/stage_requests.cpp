@@ -80,7 +80,7 @@ Request short_compute_request(Choices& choices) {
 }
 
 Request fresh_of_any_stage(Choices& choices, std::uint32_t version) {
-  using enum Stage;
+  using enum request::Stage;
   if (!choices.one_in(2)) {
     Request request = short_compute_request(choices);
     request.version = version;

@@ -150,7 +150,10 @@ class Replay : public ProgramTest {
   }
 
   [[nodiscard]] std::string tool(const std::string& mode, const std::string& flags = "") const {
-    const char* limit = mode == "hang" ? "LOCKSTEP_TIMEOUT_MS=1000" : mode == "greedy" ? "LOCKSTEP_MEMORY_MIB=200" : "";
+    const char* limit = mode == "hang"        ? "LOCKSTEP_TIMEOUT_MS=1000"
+                        : mode == "quadratic" ? "LOCKSTEP_TIMEOUT_MS=2000"
+                        : mode == "greedy"    ? "LOCKSTEP_MEMORY_MIB=200"
+                                              : "";
     return lab::shell_quoted(fmt::format("replay:{} STAND_IN_COUNTER={} LOCKSTEP_REPLAY_STAND_IN={} {} {}", limit,
                                          path("counter"), mode,
                                          std::filesystem::read_symlink("/proc/self/exe").string(), flags));
@@ -239,12 +242,15 @@ TEST_F(Replay, ReducesADumpToWhatCanBeShared) {
 
 TEST_F(Replay, ReducesAHang) { reduced("hang", "compile-hang: s_sleep"); }
 
-TEST_F(Replay, ReportsQuadraticTimeAsThat) {
-  const Finished run = check("quadratic", "--only compile-cost --cases 1");
+TEST_F(Replay, ReportsQuadraticTimeAsThatAndNotAsAHang) {
+  Words code(50'000, s_icache_inv);
+  code.back() = s_endpgm;
+  write("long.req", request::to_text(request::fresh_request({.code = code})));
+  const Finished run = check("quadratic", "long.req");
   ASSERT_EQ(run.status, 1) << run.out << run.err;
   EXPECT_EQ(findings().at(0)["signature"], "superlinear-compile-time");
   const std::string stored = findings().at(0)["case"];
-  EXPECT_EQ(check("sound", stored).status, 0);
+  EXPECT_EQ(check("sound", stored + " --only compile-cost --cases 1").status, 0);
 }
 
 TEST_F(Replay, FuzzesTheUsersOwnDumps) {
