@@ -1,16 +1,19 @@
 #include <algorithm>
 
 #include "fuzz/entries/entries.hpp"
+#include "fuzz/large_programs.hpp"
 #include "fuzz/module_generator.hpp"
 #include "fuzz/mutators/mutants.hpp"
 #include "fuzz/mutators/mutate.hpp"
 #include "fuzz/program_generator.hpp"
 #include "oracles/case/case_file.hpp"
 #include "oracles/case/request_program.hpp"
+#include "oracles/checks/compile_cost.hpp"
 #include "oracles/checks/compiles.hpp"
 #include "oracles/checks/execution.hpp"
 #include "oracles/checks/hosts_agree.hpp"
 #include "oracles/checks/out_of_memory.hpp"
+#include "oracles/checks/sound_ir.hpp"
 
 namespace lockstep::fuzz {
 namespace {
@@ -76,6 +79,18 @@ EntryResult out_of_memory_entry(Input bytes) {
   const CompileOptions options{.target = machine_host().target()};
   OutOfMemoryResult result = check_out_of_memory([&] { return compile(program.shader, options); });
   return noted(program, "out-of-memory", std::move(result.verdict), result.failing_allocation);
+}
+
+// The two checks that watch each stage of a compile. Large programs are slow, so they get the smaller share.
+EntryResult compile_stages_entry(Input bytes) {
+  Choices choices{bytes};
+  const CompileOptions options{.target = machine_host().target()};
+  if (choices.one_in(4)) {
+    const ProgramCase program = generate_large_program(choices);
+    return noted(program, cost_check, check_compile_cost(program.shader, options));
+  }
+  const ProgramCase program = generate_program(choices);
+  return noted(program, sound_ir_check, check_sound_ir(program.shader, options));
 }
 
 EntryResult hosts_entry(Input bytes) {

@@ -6,6 +6,7 @@ ENTRY(execution)
 ENTRY(sweep)
 ENTRY(mutated_program)
 ENTRY(out_of_memory)
+ENTRY(compile_stages)
 ENTRY(hosts)
 
 // Checks of requests

@@ -6,10 +6,9 @@
 
 #include "lab/check/batch.hpp"
 #include "oracles/case/any_case.hpp"
+#include "oracles/checks/compile_cost.hpp"
 
 namespace lockstep::lab {
-
-inline constexpr std::string_view cost_check = "compile-cost";
 
 // Large programs, which are compiled and not run.
 Batch generated_cost_cases(std::uint64_t seed, std::uint64_t first, std::uint64_t count);

@@ -5,6 +5,7 @@
 #include "gpu_exec/module_needs.hpp"
 #include "gpu_exec/process/scratch_directory.hpp"
 #include "lab/campaign/known.hpp"
+#include "lab/check/terms.hpp"
 #include "lab/compare/input_result.hpp"
 #include "lab/constant_values.hpp"
 #include "lab/entries/entries.hpp"
@@ -110,6 +111,11 @@ EntryResult as_module(const std::string& path) {
                          read_or_refused(parse_constant_values({"1=-2.5"}, *module))});
 }
 
+EntryResult as_deviations(const std::string& path) {
+  const Status read = Terms{}.read_deviations(path);
+  return read ? EntryResult{Verdict::agree()} : refused(read.error());
+}
+
 EntryResult as_program(const std::string& path) {
   const bool has_symbols = compare::find_symbol(path, "probe") != compare::SymbolPresence::Unknown;
   return {has_symbols ? Verdict::agree() : Verdict::unsupported("it has no symbol table")};
@@ -132,7 +138,7 @@ EntryResult tool_files_entry(fuzz::Input bytes) {
   if (const Status written = write_file(path, bytes); !written) return refused(written.error());
   const std::string_view text = fuzz::as_text(bytes);
   return fuzz::together({as_equiv_input(text), as_journal_line(text), as_module(path), as_program(path),
-                         read_or_refused(gpu::read_needs(to_words(bytes), {}))});
+                         as_deviations(path), read_or_refused(gpu::read_needs(to_words(bytes), {}))});
 }
 
 }  // namespace lockstep::lab
