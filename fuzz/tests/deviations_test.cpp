@@ -204,6 +204,31 @@ TEST(Deviations, OnlyABranchThatTheyCouldTurnLeavesARunUndecided) {
   EXPECT_TRUE(!close.wrong && !close.unexplained.empty());
 }
 
+TEST(Deviations, ADenormalMayBeComparedAsZeroAndStillPassedOn) {
+  EXPECT_TRUE(with_outputs("v_cubesc_f32 v10, v4, v5, v6", {0x80400000}, interp::Unpinned, {0x80400000}).deviates);
+  EXPECT_TRUE(with_outputs("v_min_f32 v10, v4, v5", {1, 2}, interp::Denormals, {2}).deviates);
+  EXPECT_TRUE(with_outputs("v_min_f32 v10, v4, v5", {1, 2}, interp::Unpinned, {2}).wrong);
+  EXPECT_TRUE(with_outputs("v_min_f32 v10, v4, v5", {1, 0xbf800000}, interp::Denormals, {1}).wrong);
+  EXPECT_TRUE(with_outputs("v_trunc_f32 v10, v4", {1}, interp::Denormals, {1}).wrong);
+}
+
+TEST(Deviations, AMisalignedAccessMayLoseItsLowAddressBits) {
+  const auto is_wrong = [](std::string_view access, unsigned kinds, const Words& outputs) {
+    const std::string body =
+        fmt::format("v_lshlrev_b32 v31, 4, v0\nds_write_b128 v31, v[4:7]\n{}\ns_waitcnt lgkmcnt(0)", access);
+    return with_outputs(body, {0x04030201, 0x08070605, 9}, kinds, outputs).wrong.has_value();
+  };
+  constexpr std::string_view load = "ds_read_b32 v10, v31 offset:1";
+  EXPECT_FALSE(is_wrong(load, interp::Unpinned, {0x04030201}));
+  EXPECT_TRUE(is_wrong(load, interp::Unpinned, {0x08070605}));
+  EXPECT_TRUE(is_wrong(load, interp::NanPayload, {0x04030201}));
+  EXPECT_TRUE(is_wrong("ds_read_b32 v10, v31 offset:4", interp::Unpinned, {0x04030201}));
+  constexpr std::string_view store = "ds_write_b32 v31, v6 offset:3\nds_read_b96 v[10:12], v31";
+  EXPECT_FALSE(is_wrong(store, interp::Unpinned, {9, 0x08070605}));
+  EXPECT_TRUE(is_wrong(store, interp::Unpinned, {9, 0x09070605}));
+  EXPECT_TRUE(is_wrong(store, interp::NanPayload, {9, 0x08070605}));
+}
+
 TEST(Deviations, ReachFloatAtomics) {
   constexpr std::string_view body =
       "v_lshlrev_b32 v31, 2, v0\nds_write_b32 v31, v4\nds_add_f32 v31, v5\nds_read_b32 v10, v31\ns_waitcnt lgkmcnt(0)";

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "oracles/interpreter/leeway.hpp"
+
 namespace lockstep::interp {
 namespace {
 
@@ -41,7 +43,10 @@ u64 lds_address_in_m0(const Wave& wave, const Step&, unsigned) {
 }
 
 Addresses::Addresses(Dispatch& dispatch, const Wave& wave, const Step& step, LdsRule rule)
-    : dispatch_(dispatch), writer_{dispatch.progress.group, wave.index, 0, step.index}, lanes_(wave.active_lanes()) {
+    : dispatch_(dispatch),
+      writer_{dispatch.progress.group, wave.index, 0, step.index},
+      lanes_(wave.active_lanes()),
+      may_align_down_(dispatch.leeway != nullptr && (dispatch.leeway->kinds(step.opcode) & Unpinned) != 0) {
   if (step.memory.gds) refuse("GDS");
   if (step.memory.lds) refuse("a transfer between memory and LDS");
   if (step.memory.tfe) refuse("TFE");
@@ -181,6 +186,25 @@ Cell Addresses::cell(unsigned lane, u64 displacement, unsigned bytes) const {
   return found;
 }
 
+[[gnu::noinline]] u64 Addresses::open_if_aligned_down(unsigned lane, u64 displacement, unsigned bytes,
+                                                      Marked loaded) const {
+  const Target source = target(lane, address(lane, displacement) / bytes * bytes);
+  const Marked other = source.memory->read(source.offset, bytes);
+  loaded.open |= other.open | (other.value ^ loaded.value);
+  dispatch_.leeway->note_lost(loaded, 32);
+  return loaded.open;
+}
+
+[[gnu::noinline]] void Addresses::open_bytes_before(unsigned lane, u64 displacement, unsigned bytes) const {
+  const u64 start = address(lane, displacement);
+  for (u64 at = start / bytes * bytes; at < start; ++at) {
+    const Target place = target(lane, at);
+    if (place.memory == nullptr) continue;
+    write(dispatch_, place, 1, {place.memory->read(place.offset, 1).value, 0xff}, {},
+          {writer_.group, writer_.wave, lane, writer_.instruction});
+  }
+}
+
 [[gnu::flatten]] Marked Addresses::load(unsigned lane, u64 displacement, unsigned bytes) const {
   const Fit fits = fit(lane, displacement, bytes);
   if (fits != Fit::Inside) return {0, fits == Fit::Straddling ? low_mask(bytes * 8) : 0};
@@ -191,6 +215,7 @@ Cell Addresses::cell(unsigned lane, u64 displacement, unsigned bytes) const {
   if (is_aligned(lane, displacement, bytes)) return read(0, bytes);
   Marked whole;
   for (unsigned i = 0; i < bytes; ++i) whole = with_field(whole, i * 8, read(i, 1));
+  if (may_align_down_) whole.open = open_if_aligned_down(lane, displacement, bytes, whole);
   return whole;
 }
 
@@ -206,6 +231,10 @@ Cell Addresses::cell(unsigned lane, u64 displacement, unsigned bytes) const {
           {writer_.group, writer_.wave, lane, writer_.instruction});
   };
   if (is_aligned(lane, displacement, bytes)) return put(0, bytes, x);
+  if (may_align_down_) {
+    open_bytes_before(lane, displacement, bytes);
+    x.open = all_ones;
+  }
   for (unsigned i = 0; i < bytes; ++i) put(i, 1, field(x, i * 8, 8));
 }
 

@@ -88,9 +88,13 @@ class Addresses {
   [[nodiscard]] Target target(unsigned lane, u64 where) const;
   [[nodiscard]] Fit buffer_fit(unsigned lane, u64 at, unsigned bytes) const;
 
+  [[nodiscard]] u64 open_if_aligned_down(unsigned lane, u64 displacement, unsigned bytes, Marked loaded) const;
+  void open_bytes_before(unsigned lane, u64 displacement, unsigned bytes) const;
+
   Dispatch& dispatch_;
   Writer writer_;
   u64 lanes_;
+  bool may_align_down_;  // as hardware does in one of the modes of SH_MEM_CONFIG, which a case does not give
   // The other lanes go straight to global memory, and their offsets are whole addresses.
   u64 lds_lanes_ = 0;
   u64 buffer_lanes_ = 0;  // scratch counts as a swizzled buffer with no bounds, indexed by lane

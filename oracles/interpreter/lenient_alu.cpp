@@ -20,6 +20,11 @@ unsigned assumed_kinds(rdna::Opcode opcode) {
   return opcode == v_cubesc_f32 || opcode == v_cubetc_f32 || opcode == v_cubema_f32 ? NanPayload | Denormals : 0;
 }
 
+bool picks_an_operand(const Step& step) {
+  const auto is_called = [&](std::string_view part) { return step.info->mnemonic.find(part) != std::string::npos; };
+  return std::ranges::any_of(std::array{"_min", "_max", "_med3", "_cubesc", "_cubetc"}, is_called);
+}
+
 bool is_periodic(rdna::Opcode opcode) {
   using enum rdna::Opcode;
   return opcode == v_sin_f16 || opcode == v_sin_f32 || opcode == v_cos_f16 || opcode == v_cos_f32;
@@ -157,9 +162,22 @@ void LenientAlu::try_ways(Lane lane, Outcomes& outcomes) {
     if (float_result_) {
       add_modified(x, outcomes);
       add_neighbours(lane, x, outcomes);
+      if ((kinds_ & Denormals) != 0 && env_.magnitude(x) == 0) add_unflushed_operands(lane, outcomes);
     } else {
       outcomes.allowed.add(modified_integer(step_, lane.width, x));
     }
+  }
+}
+
+// A host may compare denormals as zeros, and then pass on the bits of the one that it picked. Cube maps may negate it.
+void LenientAlu::add_unflushed_operands(const Lane& lane, Outcomes& outcomes) const {
+  if (!picks_an_operand(step_)) return;
+  const std::array operands{lane.a, lane.b, lane.c};
+  for (unsigned i = 0; i < operands.size(); ++i) {
+    const u64 x = operands[i];
+    if (!float_sources_[i] || env_.exponent_field(x) != 0 || env_.magnitude(x) == 0) continue;
+    const u64 flipped = assumed_kinds(step_.opcode) != 0 ? x ^ env_.sign : x;
+    for (const u64 passed : {x, flipped}) add_modified(passed, outcomes);
   }
 }
 

@@ -44,6 +44,7 @@ class LenientAlu {
   void try_operands(Lane lane, const std::array<u64, 3>& open, Outcomes& outcomes);
   void try_ways(Lane lane, Outcomes& outcomes);
   void add_neighbours(const Lane& lane, u64 x, Outcomes& outcomes) const;
+  void add_unflushed_operands(const Lane& lane, Outcomes& outcomes) const;
   void add_near_ties(const Lane& lane, u64 x, Outcomes& outcomes) const;
   void add_modified(u64 x, Outcomes& outcomes) const;
 
