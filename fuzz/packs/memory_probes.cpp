@@ -68,10 +68,11 @@ class MemoryProbe {
     return step * choices_.below(slot_bytes / step);
   }
 
-  // Words of the row, from some word on. A lane's memory holds the same, so compares succeed at times.
-  Operand define(Operand first, OperandType type) {
+  // Words of the row. Memory holds the same, so a plain probe takes other words than those at its place.
+  Operand define(Operand first, OperandType type, std::uint32_t place) {
     const unsigned words = words_of(type);
-    const unsigned start = words == 1 ? choices_.below(4) : 2 * choices_.below(2);
+    const unsigned distance = varies_ ? choices_.below(4) : words == 1 && first == data1 ? 1 : 2;
+    const unsigned start = (place / 4 + distance) % 4 & (words == 1 ? 3 : 2);
     if (start + words <= 4 && !returns_into_data()) return nth(wrapper::row, start);
     for (unsigned i = 0; i < words; ++i) code_.add(v_mov_b32, nth(first, i), {nth(wrapper::row, (start + i) % 4)});
     return first;
@@ -79,9 +80,9 @@ class MemoryProbe {
 
   [[nodiscard]] bool returns_into_data() const { return row_.format == Format::Mubuf && is_named(row_, "*atomic_*"); }
 
-  void add_access(MemoryFields fields) {
-    fields.data = define(data, row_.sources[0]);
-    fields.data1 = define(data1, row_.sources[1]);
+  void add_access(MemoryFields fields, std::uint32_t place) {
+    fields.data = define(data, row_.sources[0], place);
+    fields.data1 = define(data1, row_.sources[1], place);
     const Operand target = returns_into_data() ? data : destination;
     if (has(row_, rdna::ReadsDst) && target == destination) code_.add(v_mov_b32, target, {nth(wrapper::row, 3)});
     if (is_named(row_, "*d16_x *d16_xyz *d16_hi_x") && !writes_) {
@@ -121,7 +122,7 @@ class MemoryProbe {
     }
     for (const std::uint32_t place : places)
       move_lds(false, place, nth(wrapper::row, (place / 4 + place / input_bytes_ * 2) % 4));
-    add_access(fields);
+    add_access(fields, places[0] % slot_bytes);
     for (std::size_t i = 0; i < places.size() && writes_; ++i) move_lds(true, places[i], nth(read_back, 2 * i));
     code_.wait_for_memory();
   }
@@ -171,7 +172,7 @@ class MemoryProbe {
     const bool by_descriptor = row_.format == Format::Mubuf || row_.format == Format::Mtbuf;
     MemoryFields fields = by_descriptor ? address_by_descriptor(place) : address_by_pointer(place);
     fields.glc = is_named(row_, "*atomic_*") && !(varies_ && choices_.one_in(3));
-    add_access(fields);
+    add_access(fields, place);
     code_.wait_for_memory();
     if (!writes_) return;
     // The load passes by the caches, which an atomic does not update. The store puts the row back.

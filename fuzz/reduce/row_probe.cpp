@@ -40,7 +40,9 @@ class Fitter {
     for (const Column& column : frame.inputs) taken.insert(column.name);
     taken.insert(frame.outputs.begin(), frame.outputs.end());
     temp_ = first_free(taken, output_address + 2, 2);
-    if (candidate.wrapped && use_.touched.contains(input_address)) keep_memory();
+    if (!candidate.wrapped) return;
+    descriptor_ = find_descriptor();
+    if (descriptor_ || use_.touched.contains(input_address)) keep_memory();
   }
 
   std::optional<RowProbe> run() && {
@@ -81,6 +83,17 @@ class Fitter {
   // Tables take VGPRs from the last one down.
   [[nodiscard]] Operand first_table() const {
     return tables_.empty() ? operand::vgpr(rdna::probe_vgprs) : tables_.back().first;
+  }
+
+  // The first SGPR of a buffer descriptor of the input. Its address must come from the wrapper, not from a column.
+  [[nodiscard]] std::optional<Operand> find_descriptor() const {
+    const std::uint64_t address = candidate_.base.shader.regions[probe_input_region].address;
+    for (const Line& line : candidate_.body) {
+      if (!line.instruction || !is_named(rdna::info(line.instruction->opcode), "*buffer_*")) continue;
+      const auto low = std::ranges::find(frame_.inputs, line.instruction->memory.base, &Column::name);
+      if (low != frame_.inputs.end() && low->values.front() == static_cast<std::uint32_t>(address)) return low->name;
+    }
+    return std::nullopt;
   }
 
   // The body reads the input by itself. It finds it as it was, but for the words that columns take.
@@ -169,6 +182,13 @@ class Fitter {
   }
 
   void load_scalar(Operand name, const Column& column) {
+    if (descriptor_ == name) return before_.add(s_mov_b32, name, {input_address});
+    if (descriptor_ == name - 1) {
+      before_.add(s_and_b32, name, {input_address + 1, Source::literal(0xffff)});
+      if (const std::uint32_t stride = column.values.front() & 0xffff0000)
+        before_.add(s_or_b32, name, {name, Source::literal(stride)});
+      return;
+    }
     if (column.lane_mask) return before_.add_compare(v_cmp_ne_u32, name, {operand::zero, add_column(column)});
     if (column.constant) return before_.add(s_mov_b32, name, {Source::integer(column.values.front())});
     before_.add(v_readfirstlane_b32, name, {add_column(column)});
@@ -251,6 +271,7 @@ class Fitter {
   std::vector<Table> tables_;
   std::size_t columns_ = 0;
   std::size_t sums_ = 0;
+  std::optional<Operand> descriptor_;
   Operand temp_ = 0;  // a pair of SGPRs
   Operand next_output_ = first_output;
   Operand next_other_ = end_of_outputs;

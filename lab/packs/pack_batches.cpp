@@ -71,7 +71,6 @@ class PackJudge {
     const Launch wanted = fuzz::choose_pack_launch(source_.round, number_);
     const std::uint32_t other_size = wanted.wave_size == 32 ? 64 : 32;
     for (const Launch& launch : {wanted, fuzz::pack_launch(wanted.wave_size, {}), fuzz::pack_launch(other_size, {})}) {
-      judgements_.clear();
       if (run_with(launch)) break;
     }
     if (judgements_.empty()) leave_out(1, "every probe of the pack is of an opcode that has failed already");
@@ -81,9 +80,13 @@ class PackJudge {
  private:
   // False if the launch itself is refused.
   bool run_with(const Launch& launch) {
+    judgements_.clear();
     const auto tried = std::ranges::find(lessons_.launches, launch, &std::pair<Launch, bool>::first);
     const bool is_new = tried == lessons_.launches.end();
-    if (!is_new && !tried->second) return leave_out(1, "the subject refuses the launch, even with no probe"), false;
+    if (!is_new && !tried->second) {
+      leave_out(1, "the subject refuses the launch, even with no probe");
+      return false;
+    }
 
     Probes probes = generate(launch);
     if (probes.empty()) return true;
@@ -95,12 +98,18 @@ class PackJudge {
     if (is_new && is_unsupported(whole)) {
       const Judgement bare = judge({});
       lessons_.launches.emplace_back(launch, !is_unsupported(bare));
-      if (is_unsupported(bare)) return judgements_.push_back(bare), false;
-      if (learn_constant_scalars()) return judgements_.clear(), run_with(launch);
+      if (is_unsupported(bare)) {
+        judgements_.push_back(bare);
+        return false;
+      }
+      if (learn_constant_scalars()) return run_with(launch);
     }
     // A fault of the wrapper's own instructions, or of every run, is in no probe.
     if (whole.verdict.is_mismatch()) {
-      if (Judgement bare = judge({}); bare.verdict.is_mismatch()) return judgements_.push_back(std::move(bare)), true;
+      if (Judgement bare = judge({}); bare.verdict.is_mismatch()) {
+        whole = std::move(bare);
+        probes.clear();
+      }
     }
     settle(probes, std::move(whole));
     return true;
@@ -113,7 +122,8 @@ class PackJudge {
     Probes probes;
     for (const PackedProbe& probe : pack_.probes) {
       if (setting_.narrow && needs_whole_waves(probe)) {
-        leave_out(1, "a cross-lane probe, and the runner's subgroups are narrower than a wave");
+        leave_out(1, fmt::format("{}: a cross-lane probe, and the runner's subgroups are narrower than a wave",
+                                 subject_of(probe)));
       } else if (!is_left_out(probe)) {
         probes.push_back(probe);
       }
@@ -131,6 +141,11 @@ class PackJudge {
     if (!lessons_.would_be_refused(probe)) return lessons_.is_resting(probe, number_.index);
     leave_out(1, fmt::format("{}, which was refused before", subject_of(probe)));
     return true;
+  }
+
+  [[nodiscard]] bool is_like_a_failure(const PackedProbe& probe) const {
+    const auto has_failed = [&](const rdna::Instruction& each) { return failed_.contains(each.opcode); };
+    return failed_.contains(probe.opcode) || std::ranges::any_of(fuzz::instructions_in(probe.code), has_failed);
   }
 
   // Most scalar probes would be refused for this one opcode's sake.
@@ -177,8 +192,7 @@ class PackJudge {
   }
 
   void explore(Probes probes) {
-    std::erase_if(probes,
-                  [&](const PackedProbe& probe) { return (failed_ && probe.opcode == failed_) || is_left_out(probe); });
+    std::erase_if(probes, [&](const PackedProbe& probe) { return is_like_a_failure(probe) || is_left_out(probe); });
     if (probes.empty() || findings_ >= source_.most_findings) return;
     if (out_of_time()) return leave_out(probes.size(), "the pack's time went into finding what is refused");
     settle(probes, judge(probes));
@@ -192,10 +206,10 @@ class PackJudge {
       auto [first, second] = fails ? halves(probes) : split(probes, judgement.verdict.explanation);
       explore(std::move(first));
       explore(std::move(second));
-    } else if (fails) {
-      failed_ = probes.front().opcode;
+    } else if (fails && !probes.empty()) {
+      failed_.insert(probes.front().opcode);
       lessons_.note_failed(probes.front(), number_.index);
-    } else {
+    } else if (!fails) {
       learn_from_refusal(probes.front());
       leave_out(1, fmt::format("{}: {}", subject_of(probes.front()), judgement.verdict.explanation));
     }
@@ -243,7 +257,7 @@ class PackJudge {
   fuzz::ProbeSetting setting_;
   fuzz::Pack pack_;
   unsigned findings_ = 0;
-  std::optional<rdna::Opcode> failed_;
+  std::set<std::optional<rdna::Opcode>> failed_;  // nothing stands for a sequence
   std::vector<Judgement> judgements_;
 };
 

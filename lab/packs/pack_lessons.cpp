@@ -8,8 +8,15 @@ namespace lockstep::lab {
 namespace {
 
 constexpr std::uint64_t packs_of_rest = 500;
+// About a round, in which the opcode that is to blame, if there is one, shows by itself.
+constexpr std::uint64_t packs_without_sequences = 24;
 // A form that this many opcodes lack, and none has, is taken to be missing from all.
 constexpr unsigned refusals_of_a_missing_form = 8;
+
+// The pack that failed is not among them, so it fails again when it is replayed.
+bool is_within(std::uint64_t pack, std::uint64_t failed, std::uint64_t packs) {
+  return pack > failed && pack <= failed + packs;
+}
 
 }  // namespace
 
@@ -29,9 +36,11 @@ bool PackLessons::would_be_refused(const fuzz::PackedProbe& probe) const {
 }
 
 bool PackLessons::is_resting(const fuzz::PackedProbe& probe, std::uint64_t pack) const {
+  if (!probe.opcode && sequence_failed_in_ && is_within(pack, *sequence_failed_in_, packs_without_sequences))
+    return true;
   return std::ranges::any_of(fuzz::instructions_in(probe.code), [&](const rdna::Instruction& each) {
     const auto failed = failed_in_.find(each.opcode);
-    return failed != failed_in_.end() && pack > failed->second && pack < failed->second + packs_of_rest;
+    return failed != failed_in_.end() && is_within(pack, failed->second, packs_of_rest);
   });
 }
 
@@ -42,6 +51,7 @@ void PackLessons::note_accepted(const fuzz::PackedProbe& probe) {
 
 void PackLessons::note_failed(const fuzz::PackedProbe& probe, std::uint64_t pack) {
   if (probe.opcode) failed_in_[*probe.opcode] = pack;
+  if (!probe.opcode) sequence_failed_in_ = pack;
 }
 
 void PackLessons::note_refused_forms(const fuzz::PackedProbe& probe) {

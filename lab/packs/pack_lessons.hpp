@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -37,6 +38,7 @@ class PackLessons {
   fuzz::Forms accepted_forms_;
   std::array<unsigned, fuzz::form_count> form_refusals_{};
   std::map<rdna::Opcode, std::uint64_t> failed_in_;
+  std::optional<std::uint64_t> sequence_failed_in_;
 };
 
 // Those of the instruction that the probe is about.

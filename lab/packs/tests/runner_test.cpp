@@ -54,7 +54,8 @@ TEST_F(Runners, OurOwnRunnerPassesAndPrintsRows) {
 }
 
 TEST_F(Runners, ASwappedOpcodeIsReducedInFewRunsAndReplays) {
-  for (const std::string swap : {"v_min_f32 v_max_f32", "s_cmp_lt_u32 s_cmp_lt_i32", "ds_add_u32 ds_sub_u32"}) {
+  for (const std::string swap : {"v_min_f32 v_max_f32", "s_cmp_lt_u32 s_cmp_lt_i32", "ds_add_u32 ds_sub_u32",
+                                 "buffer_load_sbyte buffer_load_ubyte"}) {
     write("runs", "");
     const std::string opcode = swap.substr(0, swap.find(' '));
     const std::string subject = stand_in("swap " + swap);
