@@ -51,7 +51,7 @@ class Fitter {
     for (const auto& [first, end] : vector_runs()) place_run(first, end);
     load_scalars();
     for (const Operand name : frame_.outputs) {
-      if (!is_vector(name)) store_scalar(name);
+      if (!is_vector(name) && !stays(name)) store_scalar(name);
     }
     Listing body = candidate_.body;
     for (Line& line : body) rename(line);

@@ -4,7 +4,8 @@ namespace lockstep::cli {
 
 Argument subject_argument(std::string& subject) {
   return text("--subject", "S", subject,
-              "The recompiler under test: builtin (default), reference, fault:ID, replay:COMMAND or adapter:COMMAND");
+              "The recompiler under test: builtin (default), reference, fault:ID, runner:COMMAND, replay:COMMAND or "
+              "adapter:COMMAND");
 }
 
 Argument pair_argument(std::vector<std::string>& settings) {

@@ -202,7 +202,9 @@ class PackJudge {
     const bool fails = judgement.verdict.is_mismatch();
     if (!fails && !is_unsupported(judgement)) return accept(probes, std::move(judgement));
     const unsigned findings_before = findings_;
-    if (probes.size() > 1) {
+    if (probes.size() > 1 && !fails && lessons_.refuses_most()) {
+      for (const PackedProbe& probe : probes) explore({probe});
+    } else if (probes.size() > 1) {
       auto [first, second] = fails ? halves(probes) : split(probes, judgement.verdict.explanation);
       explore(std::move(first));
       explore(std::move(second));

@@ -14,10 +14,12 @@ namespace lockstep::lab {
 // What one job has learned from its packs, so that later ones need fewer runs.
 class PackLessons {
  public:
-  explicit PackLessons(const std::set<rdna::Opcode>& waived) { allowed_.refused = waived; }
+  explicit PackLessons(const std::set<rdna::Opcode>& waived) : waived_(waived.size()) { allowed_.refused = waived; }
 
   [[nodiscard]] const fuzz::Repertoire& allowed() const { return allowed_; }
   [[nodiscard]] bool has_accepted(rdna::Opcode opcode) const { return accepted_.contains(opcode); }
+  // If so, halving a refused pack takes twice the runs of trying each probe.
+  [[nodiscard]] bool refuses_most() const { return allowed_.refused.size() > waived_ + accepted_.size() + 8; }
   // Whether it holds an opcode or a form that is known to be refused.
   [[nodiscard]] bool would_be_refused(const fuzz::PackedProbe& probe) const;
   // Whether it is about an opcode that has just been reported. One fault should not use up every pack's runs.
@@ -33,6 +35,7 @@ class PackLessons {
   std::vector<std::pair<Launch, bool>> launches;
 
  private:
+  std::size_t waived_;
   fuzz::Repertoire allowed_;
   std::set<rdna::Opcode> accepted_;
   fuzz::Forms accepted_forms_;

@@ -114,6 +114,13 @@ TEST_F(Runners, CrossLaneCasesOnANarrowRunnerAreUnsupported) {
   EXPECT_EQ(packs.status, 0) << packs.out << packs.err;
 }
 
+TEST_F(Runners, ANarrowRunnersOwnFaultIsStillFoundAndReduced) {
+  const Finished run =
+      check("--opcodes v_cmp_lt_f32 --cases 1 --subject " + stand_in("narrow 8 swap v_cmp_lt_f32 v_cmp_le_f32"));
+  ASSERT_EQ(run.status, 1) << run.out << run.err;
+  EXPECT_LE(report()["findings"].at(0)["instructions"], 3) << run.out;
+}
+
 TEST_F(Runners, OneWrongCrossLaneOpcodeDoesNotPassForNarrowness) {
   const Finished run =
       check("--opcodes ds_bpermute_b32 --cases 1 --subject " + stand_in("swap ds_bpermute_b32 ds_swizzle_b32"));

@@ -1,6 +1,6 @@
 // Started with LOCKSTEP_STAND_IN set, this test program is a runner that is wrong in the way that the variable says:
 //   swap A B    runs opcode B for A          refuse PATTERNS   exits with 1 on those opcodes
-//   narrow N    has subgroups of N lanes     faithful          is right
+//   faithful    is right                     narrow N ...      is the rest, on subgroups of N lanes
 // Each run adds a line to the file that LOCKSTEP_STAND_IN_LOG names.
 #include <cstdlib>
 #include <fstream>
@@ -21,6 +21,7 @@ struct Quirk {
   std::string kind;
   std::string first;
   std::string second;
+  std::uint32_t width = 0;
 };
 
 // False if it refuses the code.
@@ -49,9 +50,8 @@ int serve(const std::vector<std::string>& arguments, const Quirk& quirk) {
   }
   const Memory memory = initial_memory(probe.shader, probe.inputs.front());
   Bytes output = interp::run(probe.shader, memory).memory[probe_output_region];
-  if (quirk.kind == "narrow") {
-    const auto width = static_cast<std::uint32_t>(std::stoul(quirk.first));
-    const auto narrow = interp::run_on_narrow_waves(probe.shader, memory, width, probe_output_region, {});
+  if (quirk.width != 0) {
+    const auto narrow = interp::run_on_narrow_waves(probe.shader, memory, quirk.width, probe_output_region, {});
     output = narrow ? narrow->bytes : Bytes(output.size());
   }
   return write_file(arguments[4], output) ? 0 : 1;
@@ -63,7 +63,9 @@ int serve(const std::vector<std::string>& arguments, const Quirk& quirk) {
 int main(int argc, char** argv) {
   if (const char* text = std::getenv("LOCKSTEP_STAND_IN")) {
     lockstep::Quirk quirk;
-    std::istringstream{text} >> quirk.kind >> quirk.first >> quirk.second;
+    std::istringstream words{text};
+    if (words >> quirk.kind && quirk.kind == "narrow") words >> quirk.width >> quirk.kind;
+    words >> quirk.first >> quirk.second;
     return lockstep::serve({argv, argv + argc}, quirk);
   }
   testing::InitGoogleTest(&argc, argv);
