@@ -164,7 +164,8 @@ class CallFollower {
     const std::uint64_t address = std::uint64_t{high.bits} << 32 | low.bits;
     const std::uint64_t offset = address - shader_.code_address;
     if (offset % 4 != 0 || offset / 4 >= shader_.code.size()) {
-      return bad_input("{} jumps to {:#x}, which is no word of the code", place_of(jump), address);
+      // Hardware would run whatever lies there, such as another shader's code.
+      return unsupported("{} with a jump to {:#x}, which is no word of the code", place_of(jump), address);
     }
     return static_cast<std::size_t>(offset / 4);
   }

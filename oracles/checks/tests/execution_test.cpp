@@ -102,5 +102,14 @@ TEST(WellFormed, LooksAtPathsThatNoRunTakes) {
   EXPECT_FALSE(check_well_formed(*rdna::assemble("s_cbranch_scc1 1\ns_endpgm\ns_nop 0", 32)));
 }
 
+TEST(WellFormed, LooksIntoRoutinesAndPastTheirReturn) {
+  const auto holds = [](const std::string& text) { return check_well_formed(*rdna::assemble(text, 32)).ok(); };
+  for (const std::string call : {"s_call_b64 s[0:1], f\n", "s_swappc_b64 s[0:1], s[2:3]\n"}) {
+    EXPECT_TRUE(holds(call + "s_nop 0\ns_endpgm\nf: s_setpc_b64 s[0:1]"));
+    EXPECT_FALSE(holds(call + "s_cbranch_scc1 9\ns_endpgm\nf: s_setpc_b64 s[0:1]"));
+    EXPECT_FALSE(holds(call + "s_endpgm\nf: s_cbranch_scc1 9\ns_setpc_b64 s[0:1]"));
+  }
+}
+
 }  // namespace
 }  // namespace lockstep

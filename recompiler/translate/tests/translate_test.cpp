@@ -115,7 +115,7 @@ TEST(CodeGraph, RefusesRecursionAndTargetsThatAreNotConstant) {
         "v_writelane_b32 v1, s0, 3\nv_mov_b32 v1, 0\nv_readlane_b32 s0, v1, 3"}) {
     expect_error(call + clobber + "\ns_setpc_b64 s[0:1]", ErrorKind::Unsupported, "the target is not constant");
   }
-  expect_error("s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, 64\ns_setpc_b64 s[0:1]", ErrorKind::BadInput,
+  expect_error("s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, 64\ns_setpc_b64 s[0:1]", ErrorKind::Unsupported,
                "no word of the code");
 }
 
