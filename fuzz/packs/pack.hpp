@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -36,6 +37,15 @@ struct Pack {
 
 // Each probe has choices of its own, so that leaving one out changes no other. The first round is of plain probes.
 Pack generate_pack(const PackRound& round, const PackNumber& number, const ProbeSetting& setting, bool with_sequences);
+
+// The opcodes that probes are held together with, and those that deal their results to sections. One that is wrong
+// makes many probes fail. Each comes after those that its own probe needs, as far as it can.
+inline constexpr std::array scaffold_opcodes{rdna::Opcode::v_readfirstlane_b32, rdna::Opcode::s_mov_b32,
+                                             rdna::Opcode::v_and_b32,           rdna::Opcode::v_cndmask_b32,
+                                             rdna::Opcode::v_cmp_lt_u32,        rdna::Opcode::v_cmp_eq_u32,
+                                             rdna::Opcode::s_cselect_b32,       rdna::Opcode::s_add_u32};
+inline constexpr std::array selecting_opcodes{rdna::Opcode::v_and_b32, rdna::Opcode::v_cndmask_b32,
+                                              rdna::Opcode::v_cmp_eq_u32};
 
 // With any of the pack's probes, which then meet the same rows as in the whole.
 ProgramCase pack_program(const Pack& pack, std::span<const PackedProbe> probes);

@@ -329,6 +329,8 @@ Candidate bare_frame(Candidate candidate) {
   }
   std::erase_if(loaded, is_flat_scratch);
   if (frame.style == FrameStyle::Modest) std::erase_if(loaded, is_exec);
+  // Storing SCC takes s_cselect_b32, which may be the very fault.
+  if (frame.style == FrameStyle::Modest && candidate.wrapped) loaded.erase(operand::scc);
   frame.outputs.assign(loaded.begin(), loaded.end());
   return candidate;
 }

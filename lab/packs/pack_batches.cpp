@@ -104,15 +104,32 @@ class PackJudge {
       }
       if (learn_constant_scalars()) return run_with(launch);
     }
-    // A fault of the wrapper's own instructions, or of every run, is in no probe.
-    if (whole.verdict.is_mismatch()) {
-      if (Judgement bare = judge({}); bare.verdict.is_mismatch()) {
-        whole = std::move(bare);
-        probes.clear();
-      }
-    }
+    if (whole.verdict.is_mismatch() && blame_common_code()) return true;
     settle(probes, std::move(whole));
     return true;
+  }
+
+  // A fault in the wrapper or the scaffold would be found again in probe after probe.
+  bool blame_common_code() {
+    Probes scaffold;
+    Judgement judgement = judge(scaffold);
+    if (!judgement.verdict.is_mismatch()) {
+      for (const rdna::Opcode opcode : fuzz::scaffold_opcodes) {
+        const PackedProbe probe = plain_probe(opcode);
+        const bool can_run = !lessons_.would_be_refused(probe) && !(setting_.narrow && needs_whole_waves(probe));
+        if (can_run && !lessons_.is_resting(probe, number_.index)) scaffold.push_back(probe);
+      }
+      judgement = judge(scaffold);
+    }
+    if (!judgement.verdict.is_mismatch()) return false;
+    findings_ = source_.most_findings - 1;
+    settle(scaffold, std::move(judgement));
+    return true;
+  }
+
+  [[nodiscard]] PackedProbe plain_probe(rdna::Opcode opcode) const {
+    fuzz::Choices choices{pack_.row_seed};
+    return fuzz::opcode_probe(choices, opcode, setting_, fuzz::Shape::Plain);
   }
 
   Probes generate(const Launch& launch) {
@@ -127,6 +144,12 @@ class PackJudge {
       } else if (!is_left_out(probe)) {
         probes.push_back(probe);
       }
+    }
+    // One section needs no selection.
+    const auto is_resting = [&](rdna::Opcode opcode) { return lessons_.is_resting(opcode, number_.index); };
+    if (!probes.empty() && std::ranges::any_of(fuzz::selecting_opcodes, is_resting)) {
+      const unsigned kept = probes[pack_.row_seed % probes.size()].section;
+      std::erase_if(probes, [&](const PackedProbe& probe) { return probe.section != kept; });
     }
     return probes;
   }
@@ -157,8 +180,7 @@ class PackJudge {
   }
 
   bool accepts_plainly(rdna::Opcode opcode) {
-    fuzz::Choices choices{pack_.row_seed};
-    const PackedProbe plain = fuzz::opcode_probe(choices, opcode, setting_, fuzz::Shape::Plain);
+    const PackedProbe plain = plain_probe(opcode);
     if (is_unsupported(judge({plain}))) return false;
     lessons_.note_accepted(plain);
     return true;

@@ -38,10 +38,13 @@ bool PackLessons::would_be_refused(const fuzz::PackedProbe& probe) const {
 bool PackLessons::is_resting(const fuzz::PackedProbe& probe, std::uint64_t pack) const {
   if (!probe.opcode && sequence_failed_in_ && is_within(pack, *sequence_failed_in_, packs_without_sequences))
     return true;
-  return std::ranges::any_of(fuzz::instructions_in(probe.code), [&](const rdna::Instruction& each) {
-    const auto failed = failed_in_.find(each.opcode);
-    return failed != failed_in_.end() && is_within(pack, failed->second, packs_of_rest);
-  });
+  return std::ranges::any_of(fuzz::instructions_in(probe.code),
+                             [&](const rdna::Instruction& each) { return is_resting(each.opcode, pack); });
+}
+
+bool PackLessons::is_resting(rdna::Opcode opcode, std::uint64_t pack) const {
+  const auto failed = failed_in_.find(opcode);
+  return failed != failed_in_.end() && is_within(pack, failed->second, packs_of_rest);
 }
 
 void PackLessons::note_accepted(const fuzz::PackedProbe& probe) {
@@ -52,6 +55,10 @@ void PackLessons::note_accepted(const fuzz::PackedProbe& probe) {
 void PackLessons::note_failed(const fuzz::PackedProbe& probe, std::uint64_t pack) {
   if (probe.opcode) failed_in_[*probe.opcode] = pack;
   if (!probe.opcode) sequence_failed_in_ = pack;
+  // The probes of these two pairs need each other, so either may be to blame.
+  using enum rdna::Opcode;
+  if (probe.opcode == v_cndmask_b32) failed_in_[v_cmp_lt_u32] = pack;
+  if (probe.opcode == s_cselect_b32) failed_in_[s_add_u32] = pack;
 }
 
 void PackLessons::note_refused_forms(const fuzz::PackedProbe& probe) {

@@ -24,6 +24,7 @@ class PackLessons {
   [[nodiscard]] bool would_be_refused(const fuzz::PackedProbe& probe) const;
   // Whether it is about an opcode that has just been reported. One fault should not use up every pack's runs.
   [[nodiscard]] bool is_resting(const fuzz::PackedProbe& probe, std::uint64_t pack) const;
+  [[nodiscard]] bool is_resting(rdna::Opcode opcode, std::uint64_t pack) const;
 
   void note_accepted(const fuzz::PackedProbe& probe);
   void note_failed(const fuzz::PackedProbe& probe, std::uint64_t pack);

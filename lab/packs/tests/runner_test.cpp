@@ -71,6 +71,12 @@ TEST_F(Runners, ASwappedOpcodeIsReducedInFewRunsAndReplays) {
   }
 }
 
+TEST_F(Runners, AFaultInWhatHoldsPacksTogetherIsReportedOnce) {
+  EXPECT_EQ(check("--cases 3 --subject " + stand_in("swap v_and_b32 v_or_b32")).status, 1);
+  ASSERT_EQ(report()["findings"].size(), 1);
+  EXPECT_EQ(report()["findings"][0]["signature"], "wrong-result: v_and_b32");
+}
+
 TEST_F(Runners, ACampaignFindsASwappedOpcode) {
   const Finished run = shell("lockstep fuzz --out night --jobs 1 --cases 1 --json report.json --subject " +
                              stand_in("swap s_sub_u32 s_add_u32"));
