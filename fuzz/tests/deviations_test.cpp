@@ -265,15 +265,5 @@ TEST(Deviations, OnlyARayThatGrazesIsACloseCall) {
   EXPECT_TRUE(is_close_call(ray, boxes, 0, false));
 }
 
-TEST(Deviations, EitherManualsCountOfAlignbyteIsRight) {
-  const auto run = [](std::uint32_t count, std::uint32_t result) {
-    return with_outputs("v_alignbyte_b32 v10, v4, v5, v6", {0x88776655, 0x44332211, count}, interp::Unpinned, {result});
-  };
-  EXPECT_TRUE(run(5, 0x00887766).deviates);
-  EXPECT_TRUE(run(9, 0).deviates);
-  EXPECT_TRUE(run(5, 0).wrong);
-  EXPECT_TRUE(run(1, 0x00887766).wrong);
-}
-
 }  // namespace
 }  // namespace lockstep::fuzz

@@ -154,8 +154,12 @@ Target Addresses::target(unsigned lane, u64 where) const {
 
 Fit Addresses::fit(unsigned lane, u64 displacement, unsigned bytes) const {
   if (bit(buffer_lanes_, lane)) return buffer_fit(lane, offset(lane, displacement), bytes);
-  if (bit(lds_lanes_, lane)) return fit_below(dispatch_.shader.launch.lds_bytes, offset(lane, displacement), bytes);
-  return Fit::Inside;
+  if (!bit(lds_lanes_, lane)) return Fit::Inside;
+  const u64 size = dispatch_.shader.launch.lds_bytes;
+  const u64 first = offset(lane, displacement);
+  // Addresses wrap, so a piece can also straddle the start of LDS.
+  return first >= size && offset(lane, displacement + bytes - 1) < size ? Fit::Straddling
+                                                                        : fit_below(size, first, bytes);
 }
 
 Fit Addresses::buffer_fit(unsigned lane, u64 at, unsigned bytes) const {

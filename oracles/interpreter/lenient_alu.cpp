@@ -30,9 +30,6 @@ bool is_periodic(rdna::Opcode opcode) {
   return opcode == v_sin_f16 || opcode == v_sin_f32 || opcode == v_cos_f16 || opcode == v_cos_f32;
 }
 
-// The manuals up to RDNA 2 take five bits of the count, and later ones two.
-u64 align_by_five_bits(Lane& lane) { return lane.c % 32 < 8 ? (lane.a << 32 | lane.b) >> lane.c % 8 * 8 : 0; }
-
 }  // namespace
 
 LenientAlu::LenientAlu(Leeway& leeway, const Wave& wave, const Lane& shape, const std::array<OperandType, 3>& sources,
@@ -50,7 +47,7 @@ LenientAlu::LenientAlu(Leeway& leeway, const Wave& wave, const Lane& shape, cons
     float_sources_[i] = is_float(sources[i]) && step_.opcode != rdna::Opcode::v_cndmask_b32;
   }
   const unsigned kinds = float_result_ || float_sources_[0] ? leeway.kinds(step_.opcode) : 0;
-  const bool unpinned = (leeway.kinds(step_.opcode) & Unpinned) != 0;
+  const bool unpinned = (kinds & Unpinned) != 0;
   kinds_ = (kinds & ~Unpinned) | (unpinned ? assumed_kinds(step_.opcode) : 0);
   if (unpinned) bound_ = approximation_ulps(step_.opcode);
   list_ways(mode_, unpinned);
@@ -70,8 +67,6 @@ void LenientAlu::list_ways(const FloatMode& mode, bool unpinned) {
   if (unpinned && width_ == 16 && mode.fp16_overflow && mode.round16 != 0 && semantics_.has(Rounds)) {
     also([](Way& way) { way.mode.fp16_overflow = false; });
   }
-  if (unpinned && step_.opcode == rdna::Opcode::v_alignbyte_b32)
-    also([](Way& way) { way.function = align_by_five_bits; });
   if ((kinds_ & LastBit) == 0) return;
   if (mode.round32 != 0 || mode.round16 != 0) also([](Way& way) { way.mode.round32 = way.mode.round16 = 0; });
   if (semantics_.fused_otherwise != nullptr) also([&](Way& way) { way.function = semantics_.fused_otherwise; });

@@ -99,6 +99,8 @@ TEST(Memory, MisalignedAccessesGoByteByByte) {
   EXPECT_EQ(open_result("buffer_load_dword v2, v1, s[0:3], 0 offen offset:2", 32, 14), 0U);
   EXPECT_EQ(open_result("buffer_load_dword v2, v1, s[0:3], 0 offen offset:2", 32, 15), whole);
   EXPECT_EQ(open_result("ds_write_b32 v1, v0 offset:1022\nds_read_u16 v2, v1 offset:1022"), 0xffffU);
+  EXPECT_EQ(open_result(std::string(fill_lds) + "v_mov_b32 v3, -1\nds_read_b32 v2, v3"), whole);
+  EXPECT_EQ(open_result(std::string(fill_lds) + "v_mov_b32 v3, -4\nds_read_b32 v2, v3"), 0U);
 }
 
 TEST(Memory, ScalarForms) {
