@@ -9,6 +9,7 @@
 #include "fuzz/programs/opcode_families.hpp"
 #include "fuzz/programs/values.hpp"
 #include "fuzz/reduce/registers.hpp"
+#include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::fuzz {
 namespace {
@@ -40,7 +41,7 @@ Operand moved(Operand name) {
 // Instructions keep their lengths, and so branches their offsets.
 Words with_moved_vectors(const Words& code, std::uint32_t wave_size) {
   CodeWriter writer;
-  for (Instruction instruction : instructions_in(code)) {
+  for (Instruction instruction : rdna::instructions_in(code)) {
     for_each_register_field(instruction, wave_size, [](Operand& first, unsigned, bool) { first = moved(first); });
     writer.add(instruction);
   }
@@ -134,7 +135,7 @@ Words sample(Choices& choices, const Plan& plan, const OpcodeInfo& row, bool som
 // Constants and repeated operands can hide a fault, so the more words of the row an instruction reads, the better.
 std::size_t distinct_inputs(const Words& code, const OpcodeInfo& row) {
   std::set<unsigned> words;
-  for (const Instruction& instruction : instructions_in(code)) {
+  for (const Instruction& instruction : rdna::instructions_in(code)) {
     if (instruction.opcode != row.opcode) continue;
     if (instruction.encoding != row.format && row.format != Format::Vopc && !has(row, rdna::WritesMask)) return 0;
     for (unsigned i = 0; i < row.sources.size() && row.sources[i] != OperandType::None; ++i) {

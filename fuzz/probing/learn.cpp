@@ -10,6 +10,7 @@
 #include "fuzz/program_generator.hpp"
 #include "fuzz/programs/code_writer.hpp"
 #include "fuzz/sweeps/sweep.hpp"
+#include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::fuzz {
 namespace {
@@ -152,7 +153,7 @@ class Learner {
   bool accepts(const ProgramCase& program, Depth depth) { return questioner_.ask(program, depth) == Answer::Accepted; }
 
   static bool holds(const ProgramCase& program, const std::function<bool(Opcode)>& is_such) {
-    return std::ranges::any_of(instructions_in(program.shader.code), is_such, &rdna::Instruction::opcode);
+    return std::ranges::any_of(rdna::instructions_in(program.shader.code), is_such, &rdna::Instruction::opcode);
   }
 
   Questioner questioner_;

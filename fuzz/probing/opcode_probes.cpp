@@ -9,6 +9,7 @@
 #include "fuzz/programs/control_flow.hpp"
 #include "fuzz/programs/frame.hpp"
 #include "fuzz/programs/opcode_families.hpp"
+#include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::fuzz {
 namespace {
@@ -59,7 +60,7 @@ Snippet draw_snippet(Choices& choices, const Plan& plan, Opcode opcode) {
   Draft draft(choices, plan);
   ControlFlow(draft).add_sample(rdna::info(opcode));
   Forms forms;
-  for (const rdna::Instruction& each : instructions_in(draft.code.since(0))) {
+  for (const rdna::Instruction& each : rdna::instructions_in(draft.code.since(0))) {
     if (each.opcode == opcode) forms |= forms_of(each);
   }
   draft.registers.checksum_unread();

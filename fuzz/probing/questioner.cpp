@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/programs/code_writer.hpp"
+#include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::fuzz {
 
@@ -18,7 +19,8 @@ Answer Questioner::ask(const ProgramCase& program, Depth depth, bool is_run) {
   }
   if (first_refusal_.empty()) first_refusal_ = verdict.explanation;
   if (!verdict.agrees()) return verdict.is_mismatch() ? Answer::Failed : Answer::Refused;
-  for (const rdna::Instruction& each : instructions_in(program.shader.code)) opcodes_in_accepted_.insert(each.opcode);
+  for (const rdna::Instruction& each : rdna::instructions_in(program.shader.code))
+    opcodes_in_accepted_.insert(each.opcode);
   return Answer::Accepted;
 }
 

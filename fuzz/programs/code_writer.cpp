@@ -36,16 +36,6 @@ void add_descriptor(Words& user_sgprs, const Region& region) {
                      static_cast<std::uint32_t>(region.size), raw_buffer});
 }
 
-std::vector<rdna::Instruction> instructions_in(std::span<const std::uint32_t> code) {
-  std::vector<rdna::Instruction> instructions;
-  for (std::size_t index = 0; index < code.size();) {
-    const auto instruction = rdna::decode(code, index);
-    if (instruction) instructions.push_back(*instruction);
-    index += instruction ? instruction->words : 1;
-  }
-  return instructions;
-}
-
 void CodeWriter::add(rdna::Instruction instruction) {
   if (rdna::encode(instruction, code_)) return;
   instruction.encoding = rdna::Format::Vop3;

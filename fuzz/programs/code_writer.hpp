@@ -33,9 +33,6 @@ rdna::Instruction make_instruction(rdna::Opcode opcode, rdna::Operand dst, const
 // Raw 32-bit data with no stride, bounded by the region's size.
 void add_descriptor(Words& user_sgprs, const Region& region);
 
-// Words that are no instruction are passed over.
-std::vector<rdna::Instruction> instructions_in(std::span<const std::uint32_t> code);
-
 // Machine code under construction. Places are word indices.
 class CodeWriter {
  public:

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/programs/opcode_families.hpp"
+#include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::fuzz {
 
@@ -15,7 +16,7 @@ bool Draft::attempt(const std::function<void()>& write, std::optional<rdna::Opco
   const std::size_t first = code.here();
   const Registers::State before = registers.state();
   write();
-  const std::vector<rdna::Instruction> added = instructions_in(code.since(first));
+  const std::vector<rdna::Instruction> added = rdna::instructions_in(code.since(first));
   const auto fits = [&](const rdna::Instruction& each) {
     return allowed.may_occur(each.opcode) && (each.opcode != drawn || allowed.has_forms_of(each));
   };
@@ -33,7 +34,7 @@ bool Draft::has_room_for(const std::vector<rdna::Instruction>& added) const {
   const std::optional<std::uint32_t>& most = plan.allowed.most_memory_instructions;
   if (!most || std::ranges::none_of(added, counts)) return true;
   const unsigned stores = plan.output_words / plan.words_at_once() * (plan.two_ends ? 2 : 1);
-  return std::ranges::count_if(instructions_in(code.since(0)), counts) + stores <= *most;
+  return std::ranges::count_if(rdna::instructions_in(code.since(0)), counts) + stores <= *most;
 }
 
 }  // namespace lockstep::fuzz

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "fuzz/programs/code_writer.hpp"
+#include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::fuzz {
 
@@ -55,7 +56,7 @@ bool Repertoire::admits(const Shader& shader) const {
   const auto fits = [&](const rdna::Instruction& each) { return may_occur(each.opcode) && has_forms_of(each); };
   return launch.wave_size == wave_size.value_or(launch.wave_size) && launch.mode == nearest(launch.mode) &&
          launch.threads_per_group() <= std::max(most_threads, launch.wave_size) &&
-         (scratch || launch.scratch_bytes == 0) && std::ranges::all_of(instructions_in(shader.code), fits);
+         (scratch || launch.scratch_bytes == 0) && std::ranges::all_of(rdna::instructions_in(shader.code), fits);
 }
 
 }  // namespace lockstep::fuzz

@@ -11,6 +11,7 @@
 #include "fuzz/programs/opcode_families.hpp"
 #include "fuzz/sweeps/sweep.hpp"
 #include "oracles/interpreter/interpreter.hpp"
+#include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::fuzz {
 namespace {
@@ -19,7 +20,7 @@ using enum rdna::Opcode;
 using rdna::Instruction;
 
 bool holds(const ProgramCase& program, const std::function<bool(const Instruction&)>& is_such) {
-  return std::ranges::any_of(instructions_in(program.shader.code), is_such);
+  return std::ranges::any_of(rdna::instructions_in(program.shader.code), is_such);
 }
 
 bool holds(const ProgramCase& program, rdna::Opcode opcode) {
@@ -42,7 +43,7 @@ Verdict portable(const ProgramCase& program, Depth) {
   const Launch& launch = program.shader.launch;
   const auto uses_buffer = [](const Instruction& each) { return each.encoding == rdna::Format::Mubuf; };
   const bool fits = launch.wave_size == 64 && launch.threads_per_group() <= 256 && launch.mode == FloatMode{} &&
-                    std::ranges::count_if(instructions_in(program.shader.code), uses_buffer) <= 16;
+                    std::ranges::count_if(rdna::instructions_in(program.shader.code), uses_buffer) <= 16;
   return fits && !holds(program, is_beyond_portable) ? Verdict::agree() : Verdict::unsupported("it");
 }
 

@@ -89,7 +89,7 @@ TEST(ProgramGenerator, LlvmAcceptsEveryInstruction) {
   for (std::uint64_t index = 0; index < 100; ++index) {
     const Shader shader = program_number(index).shader;
     Words code;
-    for (rdna::Instruction instruction : instructions_in(shader.code)) {
+    for (rdna::Instruction instruction : rdna::instructions_in(shader.code)) {
       // LLVM's text cannot give a literal that has an inline form, nor every swizzle pattern.
       instruction.literal = 0x1234;
       if (instruction.opcode == rdna::Opcode::ds_swizzle_b32) instruction.memory.offset = 0x8000;
@@ -127,7 +127,7 @@ TEST(ProgramGenerator, ProgramsAreLargeAndUseEveryFamily) {
     const Launch& launch = program.shader.launch;
     lane_inputs += std::uint64_t{launch.threads_per_group()} * launch.groups[0] * program.inputs.size();
     most_threads = std::max(most_threads, launch.threads_per_group());
-    for (const rdna::Instruction& instruction : instructions_in(program.shader.code)) {
+    for (const rdna::Instruction& instruction : rdna::instructions_in(program.shader.code)) {
       seen.insert(instruction.opcode);
       extensions.insert(instruction.extension);
       if (instruction.opcode != rdna::Opcode::s_endpgm) ++instruction_count;  // which pads far branches
@@ -159,7 +159,7 @@ TEST(ProgramGenerator, KeepsToARepertoire) {
     EXPECT_EQ(shader.launch.wave_size, 64U);
     EXPECT_LE(shader.launch.threads_per_group(), 64U);
     EXPECT_EQ(shader.launch.mode, FloatMode{});
-    for (const rdna::Instruction& instruction : instructions_in(shader.code)) {
+    for (const rdna::Instruction& instruction : rdna::instructions_in(shader.code)) {
       ASSERT_TRUE(allowed.has(instruction.opcode)) << rdna::info(instruction.opcode).mnemonic;
       ASSERT_EQ(instruction.extension, rdna::Extension::None);
     }

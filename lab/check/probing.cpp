@@ -12,6 +12,7 @@
 #include "oracles/checks/execution.hpp"
 #include "oracles/subjects/adapter_subject.hpp"
 #include "oracles/subjects/outside_subject.hpp"
+#include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -102,7 +103,7 @@ Batch failed_probes(const Probed& probed, const std::vector<rdna::Opcode>& named
   const auto is_named = [&](const rdna::Instruction& each) { return std::ranges::count(named, each.opcode) > 0; };
   const auto failures = std::make_shared<std::vector<fuzz::FailedProbe>>();
   for (const fuzz::FailedProbe& failure : probed.learned.failures) {
-    if (named.empty() || std::ranges::any_of(fuzz::instructions_in(failure.program.shader.code), is_named)) {
+    if (named.empty() || std::ranges::any_of(rdna::instructions_in(failure.program.shader.code), is_named)) {
       failures->push_back(failure);
     }
   }
@@ -113,7 +114,7 @@ Batch failed_probes(const Probed& probed, const std::vector<rdna::Opcode>& named
                                  .verdict = std::move(verdict),
                                  .case_file = to_toml(program),
                                  .listing = program_listing(program.shader),
-                                 .instructions = fuzz::instructions_in(program.shader.code).size()}};
+                                 .instructions = rdna::instructions_in(program.shader.code).size()}};
   };
   return Batch{.row = probes_row,
                .count = failures->size(),

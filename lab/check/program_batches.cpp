@@ -12,6 +12,7 @@
 #include "oracles/checks/execution.hpp"
 #include "oracles/checks/same_bytes.hpp"
 #include "recompiler/rdna/assembly.hpp"
+#include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -37,7 +38,7 @@ std::uint64_t program_hash(const Shader& shader) {
 
 std::vector<rdna::Opcode> distinct_opcodes(const Words& code) {
   std::vector<rdna::Opcode> opcodes;
-  for (const rdna::Instruction& each : fuzz::instructions_in(code)) opcodes.push_back(each.opcode);
+  for (const rdna::Instruction& each : rdna::instructions_in(code)) opcodes.push_back(each.opcode);
   std::ranges::sort(opcodes);
   opcodes.erase(std::unique(opcodes.begin(), opcodes.end()), opcodes.end());
   return opcodes;
@@ -113,7 +114,7 @@ class ProgramJudge {
       judgement.is_private = stored.is_private;
       judgement.case_file = to_toml(stored);
       if (!program_.is_private) judgement.listing = program_listing(program_.shader);
-      judgement.instructions = fuzz::instructions_in(program_.shader.code).size();
+      judgement.instructions = rdna::instructions_in(program_.shader.code).size();
     }
     return judgement;
   }

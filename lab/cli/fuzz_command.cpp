@@ -10,6 +10,8 @@
 #include "lab/cli/shared_arguments.hpp"
 #include "lab/cli/terminal.hpp"
 #include "lab/inputs.hpp"
+#include "lab/replay/replay_check.hpp"
+#include "oracles/subjects/runner_subject.hpp"
 #include "recompiler/support/files.hpp"
 
 namespace lockstep::cli {
@@ -54,6 +56,12 @@ void print_undecided(const Campaign& campaign) {
   if (!reasons.empty()) fmt::print("\n");
 }
 
+std::string where_it_ran(const lab::Campaign& campaign) {
+  const std::string& subject = campaign.identity.subject;
+  if (is_runner(subject) || lab::is_replay(subject)) return "";
+  return " on the machine and " + (campaign.device.empty() ? "no driver" : campaign.device);
+}
+
 void print_campaign(const Campaign& campaign, const Arguments& arguments) {
   for (const CampaignFinding& finding : campaign.findings) print_finding(campaign, finding, arguments);
   if (!std::ranges::all_of(campaign.findings, &CampaignFinding::is_private)) {
@@ -69,10 +77,9 @@ void print_campaign(const Campaign& campaign, const Arguments& arguments) {
   print_undecided(campaign);
   const lab::CampaignIdentity& identity = campaign.identity;
   const std::string version = campaign.versions.contains("subject") ? campaign.versions.at("subject") : "";
-  fmt::print("subject {}{} on the machine and {}, seed {}, shard {}/{}, {} after {:.0f} s\n\n{}\n", identity.subject,
-             lab::version_remark(version), campaign.device.empty() ? "no driver" : campaign.device, identity.seed,
-             identity.shard.index, identity.shard.count, to_string(campaign.state), campaign.seconds,
-             counts_table(campaign.checks));
+  fmt::print("subject {}{}{}, seed {}, shard {}/{}, {} after {:.0f} s\n\n{}\n", identity.subject,
+             lab::version_remark(version), where_it_ran(campaign), identity.seed, identity.shard.index,
+             identity.shard.count, to_string(campaign.state), campaign.seconds, counts_table(campaign.checks));
   fmt::print("{}", lab::summary_text(campaign.probing));
 }
 

@@ -15,6 +15,7 @@
 #include "lab/inputs.hpp"
 #include "lab/packs/pack_lessons.hpp"
 #include "oracles/subjects/runner_subject.hpp"
+#include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -34,7 +35,7 @@ bool is_unsupported(const Judgement& judgement) { return judgement.verdict.kind 
 // Whether the text names one of the probe's own opcodes, in either case.
 bool is_named_in(std::string text, const PackedProbe& probe) {
   for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return std::ranges::any_of(fuzz::instructions_in(probe.code), [&](const rdna::Instruction& each) {
+  return std::ranges::any_of(rdna::instructions_in(probe.code), [&](const rdna::Instruction& each) {
     const std::string_view name = rdna::info(each.opcode).mnemonic;
     const std::size_t at = text.find(name);
     return at != std::string::npos && std::isalnum(static_cast<unsigned char>(text[at + name.size()])) == 0;
@@ -156,7 +157,7 @@ class PackJudge {
 
   // Sifting would find these too, but slowly.
   static bool needs_whole_waves(const PackedProbe& probe) {
-    if (std::ranges::any_of(fuzz::instructions_in(probe.code), crosses_lanes)) return true;
+    if (std::ranges::any_of(rdna::instructions_in(probe.code), crosses_lanes)) return true;
     return probe.opcode && fuzz::is_named(rdna::info(*probe.opcode), "s_*exec_b*");
   }
 
@@ -168,7 +169,7 @@ class PackJudge {
 
   [[nodiscard]] bool is_like_a_failure(const PackedProbe& probe) const {
     const auto has_failed = [&](const rdna::Instruction& each) { return failed_.contains(each.opcode); };
-    return failed_.contains(probe.opcode) || std::ranges::any_of(fuzz::instructions_in(probe.code), has_failed);
+    return failed_.contains(probe.opcode) || std::ranges::any_of(rdna::instructions_in(probe.code), has_failed);
   }
 
   // Most scalar probes would be refused for this one opcode's sake.

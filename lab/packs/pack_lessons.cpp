@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/programs/code_writer.hpp"
+#include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -22,14 +23,14 @@ bool is_within(std::uint64_t pack, std::uint64_t failed, std::uint64_t packs) {
 
 fuzz::Forms forms_of(const fuzz::PackedProbe& probe) {
   fuzz::Forms forms;
-  for (const rdna::Instruction& instruction : fuzz::instructions_in(probe.code)) {
+  for (const rdna::Instruction& instruction : rdna::instructions_in(probe.code)) {
     if (instruction.opcode == probe.opcode) forms |= fuzz::forms_of(instruction);
   }
   return forms;
 }
 
 bool PackLessons::would_be_refused(const fuzz::PackedProbe& probe) const {
-  return std::ranges::any_of(fuzz::instructions_in(probe.code), [&](const rdna::Instruction& each) {
+  return std::ranges::any_of(rdna::instructions_in(probe.code), [&](const rdna::Instruction& each) {
     if (each.opcode == probe.opcode) return !allowed_.admits(each);
     return !allowed_.has(each.opcode) && !has_accepted(each.opcode);
   });
@@ -38,7 +39,7 @@ bool PackLessons::would_be_refused(const fuzz::PackedProbe& probe) const {
 bool PackLessons::is_resting(const fuzz::PackedProbe& probe, std::uint64_t pack) const {
   if (!probe.opcode && sequence_failed_in_ && is_within(pack, *sequence_failed_in_, packs_without_sequences))
     return true;
-  return std::ranges::any_of(fuzz::instructions_in(probe.code),
+  return std::ranges::any_of(rdna::instructions_in(probe.code),
                              [&](const rdna::Instruction& each) { return is_resting(each.opcode, pack); });
 }
 
@@ -48,7 +49,7 @@ bool PackLessons::is_resting(rdna::Opcode opcode, std::uint64_t pack) const {
 }
 
 void PackLessons::note_accepted(const fuzz::PackedProbe& probe) {
-  for (const rdna::Instruction& instruction : fuzz::instructions_in(probe.code)) accepted_.insert(instruction.opcode);
+  for (const rdna::Instruction& instruction : rdna::instructions_in(probe.code)) accepted_.insert(instruction.opcode);
   accepted_forms_ |= forms_of(probe);
 }
 

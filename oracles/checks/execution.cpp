@@ -43,10 +43,8 @@ std::optional<Verdict> guests_own_fault(const Verdict& failure, const Truth& tru
 }
 
 std::optional<rdna::Opcode> first_waived(const Words& code, const interp::Deviations& deviations) {
-  for (std::size_t index = 0; index < code.size();) {
-    const auto instruction = rdna::decode(code, index);
-    if (instruction && (deviations.of(instruction->opcode) & interp::Anything) != 0) return instruction->opcode;
-    index += instruction ? instruction->words : 1;
+  for (const rdna::Instruction& instruction : rdna::instructions_in(code)) {
+    if ((deviations.of(instruction.opcode) & interp::Anything) != 0) return instruction.opcode;
   }
   return std::nullopt;
 }

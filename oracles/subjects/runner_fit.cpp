@@ -19,16 +19,6 @@ namespace operand = rdna::operand;
 // Like a host's pointers, and unlike a case's in every byte that alignment leaves free.
 constexpr ProbeAddresses other_addresses{.code = 0x7e4c'a5d9'3100, .data = 0x7f35'9ab6'd000};
 
-std::vector<rdna::Instruction> instructions_in(const Words& code) {
-  std::vector<rdna::Instruction> instructions;
-  for (std::size_t index = 0; index < code.size();) {
-    const auto instruction = rdna::decode(code, index);
-    if (instruction) instructions.push_back(*instruction);
-    index += instruction ? instruction->words : 1;
-  }
-  return instructions;
-}
-
 Status check_launch(const Launch& launch) {
   if (launch.group_count() != 1) return unsupported("it has {} workgroups, not one", launch.group_count());
   if (launch.threads_per_group() != launch.threads[0] || launch.threads[0] % launch.wave_size != 0) {
@@ -42,7 +32,7 @@ Status check_launch(const Launch& launch) {
 Status check_registers(const Shader& shader) {
   unsigned vgprs = 0;
   unsigned sgprs = 0;
-  for (rdna::Instruction& instruction : instructions_in(shader.code)) {
+  for (rdna::Instruction& instruction : rdna::instructions_in(shader.code)) {
     for_each_register_field(instruction, shader.launch.wave_size, [&](rdna::Operand& first, unsigned count, bool) {
       if (first >= operand::first_vgpr) vgprs = std::max(vgprs, first + count - operand::first_vgpr);
       if (first < operand::sgpr_count) sgprs = std::max(sgprs, first + count);
@@ -141,7 +131,7 @@ bool crosses_lanes(const rdna::Instruction& instruction) {
 std::optional<std::string> needs_wider_subgroups(const Shader& shader, const Memory& memory, const RunnerCall& call,
                                                  std::uint32_t width) {
   if (width >= shader.launch.wave_size) return std::nullopt;
-  for (const rdna::Instruction& instruction : instructions_in(shader.code)) {
+  for (const rdna::Instruction& instruction : rdna::instructions_in(shader.code)) {
     if (!crosses_lanes(instruction)) continue;
     return fmt::format("it has {}{}", rdna::info(instruction.opcode).mnemonic,
                        instruction.extension != rdna::Extension::None ? " with DPP" : "");

@@ -117,8 +117,8 @@ Status Runner::calibrate() {
     const Error& error = output.error();
     const int status = measured_->last_status;
     const bool is_no_runner = status == usage_status || status == cannot_execute_status || status == not_found_status;
-    // From a subject, all else is a result.
-    if (role_ == Role::Hardware || is_no_runner || !verdict_of(error).is_mismatch()) {
+    // From a subject, all else is a result. A refusal may mean a missing device, but the protocol cannot say so.
+    if (role_ == Role::Hardware || is_no_runner || error.kind == ErrorKind::Environment) {
       const std::optional<Verdict> misbehaviour = verdict_of_misbehaviour(error);
       return environment_error("it fails even on the empty wrapper: {}",
                                misbehaviour ? misbehaviour->explanation : error.message);

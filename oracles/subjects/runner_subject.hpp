@@ -27,7 +27,7 @@ class Runner final : public Subject {
  public:
   enum class Role : std::uint8_t { Subject, Hardware };
 
-  // It is an error if the runner refuses the empty wrapper.
+  // It is an error if the command is no runner, or if hardware fails on the empty wrapper.
   static Result<std::unique_ptr<Runner>> open(std::string_view command, Role role = Role::Subject);
 
   [[nodiscard]] std::string name() const override { return name_; }

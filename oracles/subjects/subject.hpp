@@ -27,7 +27,7 @@ std::unique_ptr<Subject> builtin_subject(CompileOptions options = {}, std::strin
 // Checks want a runaway pass of ours stopped and named; a plain compile wants full speed.
 enum class Work : std::uint8_t { Bounded, Unmetered };
 
-// "builtin", "reference", "fault:ID" or "adapter:COMMAND". What the name does not decide comes from `base`.
+// `name` is as --subject spells it. What the name does not decide comes from `base`.
 Result<std::unique_ptr<Subject>> open_subject(std::string_view name, CompileOptions base = {},
                                               Work work = Work::Bounded);
 

@@ -450,6 +450,16 @@ Result<Instruction> decode(std::span<const std::uint32_t> code, std::size_t inde
   return in;
 }
 
+std::vector<Instruction> instructions_in(std::span<const std::uint32_t> code) {
+  std::vector<Instruction> instructions;
+  for (std::size_t index = 0; index < code.size();) {
+    const Result<Instruction> instruction = decode(code, index);
+    if (instruction) instructions.push_back(*instruction);
+    index += instruction ? instruction->words : 1;
+  }
+  return instructions;
+}
+
 Status encode(const Instruction& instruction, Words& code) {
   const OpcodeInfo& row = info(instruction.opcode);
   const Header& header = *lookup().header_by_format[static_cast<std::size_t>(instruction.encoding)];

@@ -5,6 +5,7 @@
 #include "lab/check/acceptance.hpp"
 #include "lab/cli/tests/program.hpp"
 #include "oracles/subjects/adapter_process.hpp"
+#include "recompiler/rdna/codec.hpp"
 
 namespace lockstep::cli {
 namespace {
@@ -19,7 +20,7 @@ using testing::Not;
   const auto inner = AdapterProcess::start({.line = {.arguments = {"lockstep-adapter"}}});
   const bool all_but = *lacks == '!';
   std::_Exit(adapter::serve({.name = "picky"}, [&](const adapter::Request& request) {
-    for (const rdna::Instruction& each : fuzz::instructions_in(request.code)) {
+    for (const rdna::Instruction& each : rdna::instructions_in(request.code)) {
       const rdna::OpcodeInfo& row = rdna::info(each.opcode);
       if (fuzz::is_named(row, fails_on)) std::_Exit(7);
       if (fuzz::is_named(row, lacks) != all_but) return adapter::Answer::unsupported(std::string{row.mnemonic});

@@ -162,11 +162,12 @@ TEST_F(Runners, EachMisbehaviourIsAFindingOfItsOwn) {
   EXPECT_EQ(report()["findings"].at(0)["signature"], "hang");
 }
 
-TEST_F(Runners, OneThatRefusesTheEmptyWrapperIsAMissingEnvironment) {
+TEST_F(Runners, OneThatRefusesEverythingDecidesNothing) {
   const Finished run =
       check("--cases 1 --subject " + script("echo 'oracle runner: no device RecompileRequest:\nU0VDUkVU' >&2; exit 1"));
-  EXPECT_EQ(run.status, 2);
-  EXPECT_THAT(run.err, HasSubstr("fails even on the empty wrapper: no device"));
+  EXPECT_EQ(run.status, 3);
+  EXPECT_THAT(run.out, HasSubstr("the runner refuses it: no device"));
+  expect_refusal("lockstep check --cases 1 --subject " + script("exit 127"), 2, "empty wrapper");
   EXPECT_THAT(run.out + run.err, Not(HasSubstr("U0VDUkVU")));
   expect_refusal("lockstep check --cases 1 --truth " + script("kill -SEGV $$"), 2, "empty wrapper");
 }
