@@ -29,8 +29,16 @@ bool shows_something(const Shader& shader, const InputSet& input, const interp::
   return false;
 }
 
+bool leaves_open_bits(const Shader& shader, const interp::Outcome& outcome) {
+  for (std::size_t region = 0; region < outcome.open.size(); ++region) {
+    const bool open = std::ranges::any_of(outcome.open[region], [](std::uint32_t bits) { return bits != 0; });
+    if (open && !shader.regions[region].scratch) return true;
+  }
+  return false;
+}
+
 // A module is not to blame for a race or an uninitialised read that the guest program has too.
-std::optional<Verdict> guests_own_fault(const Verdict& failure, const Truth& truth) {
+std::optional<Verdict> guests_own_fault(const Verdict& failure, const Shader& shader, const Truth& truth) {
   const auto shared = [&](std::string_view report, bool interp::Outcome::* happened) {
     return failure.signature == "undefined-behaviour" && failure.explanation.find(report) != std::string::npos &&
            std::ranges::any_of(truth.outcomes, happened);
@@ -38,6 +46,13 @@ std::optional<Verdict> guests_own_fault(const Verdict& failure, const Truth& tru
   if (shared(": race: ", &interp::Outcome::raced)) return Verdict::inconclusive("the program itself has a data race");
   if (shared("uninitialised memory", &interp::Outcome::read_open_lds)) {
     return Verdict::inconclusive("the program itself reads LDS that it has not defined");
+  }
+  // Scratch may be a variable, and a lane without a thread has no invocation.
+  const auto says = [&](std::string_view text) { return failure.explanation.find(text) != std::string::npos; };
+  if (says("stores an undefined value") && (says("uninitialised memory") || says("nonexistent lane")) &&
+      std::ranges::any_of(truth.outcomes,
+                          [&](const interp::Outcome& each) { return leaves_open_bits(shader, each); })) {
+    return Verdict::inconclusive("the program itself stores a value that it has not defined");
   }
   return std::nullopt;
 }
@@ -128,7 +143,7 @@ Verdict check_execution(const ProgramCase& program, const Truth& truth, Subject&
   const Execution execution =
       compile_and_execute(program.shader, std::move(memories), control_steps, subject, host, options);
   if (const auto& failure = execution.failure) {
-    if (auto excused = guests_own_fault(*failure, truth)) return std::move(*excused);
+    if (auto excused = guests_own_fault(*failure, program.shader, truth)) return std::move(*excused);
     return deviations_fault(*failure, program, truth).value_or(*failure);
   }
   Verdict verdict = judge(program, truth, inputs, execution.memories);

@@ -33,6 +33,7 @@ struct Kernel {
   LaneFunction compute = nullptr;
   LaneTest undefined = nullptr;  // null if every input has a result
   const char* cause = nullptr;   // what `undefined` found, such as "a shift by the width or more"
+  std::int8_t decided_by = -1;   // of a logical and or or: the operand value that makes the other operand irrelevant
 };
 
 // Where lowered instructions go.

@@ -20,6 +20,7 @@ class ScriptedHost final : public Host {
   explicit ScriptedHost(std::string_view body) : program_(*probe_from_rows(body, std::vector<Row>(1), {})) {}
 
   RunStatus status = RunStatus::Finished;
+  std::string message = "scripted";
   std::optional<std::uint64_t> cap;
   std::function<void(Memory&)> change = [](Memory&) {};
 
@@ -37,7 +38,7 @@ class ScriptedHost final : public Host {
     for (std::size_t i = 0; i < memory.size(); ++i) {
       std::ranges::copy(memory[i], inputs[0][placements[i].buffer].data() + placements[i].offset);
     }
-    return {status, "scripted", std::move(inputs)};
+    return {status, message, std::move(inputs)};
   }
 
   ProgramCase program_;
@@ -69,6 +70,18 @@ TEST(Execution, TheHostsFaultsAreNotTheSubjects) {
                                      {RunStatus::TimedOut, Kind::Mismatch}}) {
     host.status = status;
     EXPECT_EQ(host.check().kind, kind);
+  }
+}
+
+TEST(Execution, AnUndefinedValueMayBeStoredOnlyIfTheProgramStoresOne) {
+  for (const auto& [body, kind] :
+       {std::pair{"v_mov_b32 v10, v90", Kind::Inconclusive}, {"v_mov_b32 v10, 1", Kind::Mismatch}}) {
+    ScriptedHost host{body};
+    host.status = RunStatus::Undefined;
+    host.message = "undefined-value: OpStore stores an undefined value, from OpLoad: uninitialised memory";
+    EXPECT_EQ(host.check().kind, kind);
+    host.message = "undefined-value: OpStore stores an undefined value, from OpExtInst: Sqrt of a negative number";
+    EXPECT_EQ(host.check().kind, Kind::Mismatch);
   }
 }
 

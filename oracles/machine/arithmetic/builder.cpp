@@ -51,6 +51,7 @@ Scalar Builder::integer(IntegerOp op, Operands operands) {
   const ScalarType type = operands.begin()->type;
   Kernel kernel = integer_kernel(op, type, unit_);
   if (kernel.undefined && constants_pass(op, operands)) kernel = {kernel.compute};
+  if (type == Bool && (op == IntegerOp::And || op == IntegerOp::Or)) kernel.decided_by = op == IntegerOp::Or ? 1 : 0;
   const bool compares = op >= IntegerOp::Equal && op <= IntegerOp::SignedAtMost;
   return apply(kernel, compares ? Bool : type, operands);
 }

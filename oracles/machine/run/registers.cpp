@@ -126,6 +126,12 @@ void Registers::merge_marks(const Step& step, LaneSet undefined) {
     if (!lanes.empty()) cause = origins_[operand];
     undefined |= lanes;
   }
+  if (step.kind == StepKind::Compute && step.kernel.decided_by >= 0) {
+    for (const Register operand : {step.operands[0], step.operands[1]}) {
+      undefined =
+          undefined - (lanes_equal(operand, false, step.kernel.decided_by != 0 ? 1 : 0) - undefined_lanes(operand));
+    }
+  }
   mark(step, undefined, cause);
 }
 

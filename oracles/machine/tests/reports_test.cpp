@@ -213,6 +213,22 @@ TEST(Reports, WhereUndefinedValuesMatter) {
            %r = OpSelect %uint %keep %shifted %u0)" +
                store,
            "%u3", "%u2", "OpStore"},
+          {"discarded by an and",
+           R"(%x = OpSelect %uint %odd_one %undef %u1
+           %a = OpIEqual %bool %x %u1
+           %b = OpINotEqual %bool %id $
+           %c = OpLogicalAnd %bool %a %b
+           %r = OpSelect %uint %c %u2 %u3)" +
+               store,
+           "%u4", "%u5", "OpStore"},
+          {"discarded by an or",
+           R"(%x = OpSelect %uint %odd_one %undef %u1
+           %a = OpIEqual %bool %x %u1
+           %b = OpIEqual %bool %id $
+           %c = OpLogicalOr %bool %b %a
+           %r = OpSelect %uint %c %u2 %u3)" +
+               store,
+           "%u4", "%u5", "OpStore"},
           {"condition of a select", odd_integer + "%c = OpIEqual %bool %x %u1\n%r = OpSelect %uint %c %u2 %u3" + store,
            "%undef", "%u0", "OpStore"},
           {"discarded by a branch",
