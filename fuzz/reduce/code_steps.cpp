@@ -91,6 +91,10 @@ std::optional<Instruction> as_plain(Instruction in, rdna::Opcode plain, const Pi
       (registers(from.result) != registers(to.result) && !keeps_carry) || !suits(to, in)) {
     return std::nullopt;
   }
+  // That would read a lane mask as a number.
+  if (from.sources[picks[0]] == OperandType::Mask ||
+      (source_count(to) > 1 && from.sources[picks[1]] == OperandType::Mask))
+    return std::nullopt;
   const Instruction before = in;
   for (const auto field : {&Instruction::abs, &Instruction::neg, &Instruction::neg_hi, &Instruction::op_sel}) {
     in.*field &= destination_bit;

@@ -164,7 +164,8 @@ ProgramCheck bad_with_masks(std::optional<rdna::Opcode> also = {}) {
 TEST_F(ReduceProgram, TellsAWrongMaskFromAMaskThatIsReadWrongly) {
   const ProgramCase program = buried_mad("v_add_co_u32 v32, s20, v4, v5\n v_mov_b32 v31, s20\n s_mov_b32 s20, 1");
   EXPECT_EQ(reduce_program(program, bad_with_masks())->signature, "wrong-result: v_cmp_u32 v_mov_b32");
-  EXPECT_THAT(reduce_program(program, bad_with_masks(v_add_co_u32))->signature, HasSubstr("v_add_co_u32"));
+  EXPECT_EQ(reduce_program(program, bad_with_masks(v_add_co_u32))->signature,
+            "wrong-result: v_add_co_u32 v_cndmask_b32");
 }
 
 TEST_F(ReduceProgram, DoesNotTradeAnIntegerFaultForOneOfFloats) {
