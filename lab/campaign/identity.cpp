@@ -90,7 +90,7 @@ Status check_same_campaign(const CampaignIdentity& stored, const CampaignIdentit
                      wanted.shard.count);
   }
   if (stored.workload != wanted.workload) {
-    return bad_input("its choice of terms, sources and files is {}, not {}", or_none(stored.workload),
+    return bad_input("its choice of sources, files and terms is {}, not {}", or_none(stored.workload),
                      or_none(wanted.workload));
   }
   return {};

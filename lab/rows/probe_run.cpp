@@ -1,9 +1,11 @@
 #include "lab/rows/probe_run.hpp"
 
 #include "lab/replay/replay_check.hpp"
+#include "lab/rows/buffer_wrapper.hpp"
 #include "oracles/case/probe.hpp"
 #include "oracles/checks/execute.hpp"
 #include "oracles/checks/truth.hpp"
+#include "oracles/subjects/adapter_subject.hpp"
 #include "oracles/subjects/runner_subject.hpp"
 
 namespace lockstep::lab {
@@ -34,8 +36,21 @@ ProbeOutput ProbeRunner::run(const ProgramCase& probe) {
   // The interpreter goes first on every host: it sees an endless loop that a driver would cut short in silence.
   interp::Outcome truth = interp::run(probe.shader, initial_memory(probe.shader, probe.inputs.front()), interpreter_);
   if (truth.ending != interp::Ending::Finished) return {without_answer(truth)};
-  if (host_) return run_recompiled(probe, truth);
-  return {Verdict::agree(), to_words(truth.memory[probe_output_region]), std::move(truth.open[probe_output_region])};
+  if (!host_) {
+    return {Verdict::agree(), to_words(truth.memory[probe_output_region]), std::move(truth.open[probe_output_region])};
+  }
+  ProbeOutput output = run_recompiled(probe, truth);
+  const bool may_be_the_wrapper =
+      output.verdict.kind == Verdict::Kind::Unsupported && subject_->name().starts_with(adapter_prefix);
+  if (!may_be_the_wrapper) return output;
+  const std::optional<ProgramCase> other = in_buffer_wrapper(probe);
+  return other && gives_the_same(*other, truth) ? run_recompiled(*other, truth) : output;
+}
+
+bool ProbeRunner::gives_the_same(const ProgramCase& probe, const interp::Outcome& truth) const {
+  const interp::Outcome own =
+      interp::run(probe.shader, initial_memory(probe.shader, probe.inputs.front()), interpreter_);
+  return own.ending == interp::Ending::Finished && own.memory == truth.memory && own.open == truth.open;
 }
 
 ProbeOutput ProbeRunner::run_recompiled(const ProgramCase& probe, const interp::Outcome& truth) {

@@ -32,6 +32,7 @@ class ProbeRunner {
   [[nodiscard]] std::string name() const;
 
  private:
+  [[nodiscard]] bool gives_the_same(const ProgramCase& probe, const interp::Outcome& truth) const;
   ProbeOutput run_recompiled(const ProgramCase& probe, const interp::Outcome& truth);
 
   interp::Options interpreter_;

@@ -73,6 +73,16 @@ TEST_F(ProbeTest, ACrashOnAProbeIsAFindingThatReplays) {
   expect_refusal("lockstep fuzz --out run --no-driver --jobs 1 --only programs --cases 3" + crashing, 1, "v_lerp_u8");
 }
 
+TEST_F(ProbeTest, RowsRunThroughDescriptorsWhereTheUsualWrapperIsRefused) {
+  const std::string rows = "lockstep rows body.s rows.txt --on machine --outs 1" + subject(half);
+  write("rows.txt", "1 2 0 0\n30 4 0 0\n");
+  write("body.s", "v_add_nc_u32 v10, v4, v5\n");
+  EXPECT_EQ(shell(rows).out, "00000003\n00000022\n");
+  // There s4 is a part of the output's descriptor, and not the input's address.
+  write("body.s", "v_mov_b32 v10, s4\n");
+  expect_refusal(rows, 3, "s_load_dwordx4");
+}
+
 TEST(Acceptance, HoldsForEveryKindOfOutsideSubject) {
   const std::vector<lab::CheckRow> rows{{"generated: execution", {.agree = 1, .unsupported = 99}}};
   for (const char* outside : {"adapter:x", "runner:x", "replay:x"})
