@@ -17,6 +17,7 @@ void TrackedMemory::Writes::note(u32 turn, WriteKind next) {
   if (first == 0) *this = {turn, next};
   if (!kind.matches(next)) kind.update = Update::Ordered;
   kind.wide |= next.wide;
+  any_store |= next.update == Update::Store;
   kind.scalar_store &= next.scalar_store;
 }
 
@@ -94,7 +95,8 @@ Marked TrackedMemory::current_word(std::size_t offset) {
 void TrackedMemory::write(std::size_t offset, unsigned bytes, Marked x, WriteKind kind) {
   Page& page = page_for(offset, bytes);
   if (page.unit_shift == 2 && page.history(offset).is_blank()) {
-    page.history(offset) = {{clock_->turn, kind}, {clock_->turn, kind}, clock_->instruction};
+    const Writes only{clock_->turn, kind, kind.update == Update::Store};
+    page.history(offset) = {only, only, clock_->instruction};
     page.value[offset / 4 % page_words] = static_cast<u32>(x.value);
     page.open[offset / 4 % page_words] = static_cast<u32>(x.open);
     return;
@@ -114,12 +116,12 @@ void TrackedMemory::write_unit(Page& page, std::size_t offset, Marked word, Writ
     if (!kind.matches(other) && (kind.wide || other.wide)) torn_words_.insert(offset - offset % 4);
     if (kind.update == Update::Store) word.open |= open | (value ^ word.value);  // either store may come last
   };
-  const auto race_with_earlier = [&](WriteKind other) {
-    raced_ |= kind.update == Update::Store || !kind.matches(other);
-    race_with(other);
+  const auto race_with_earlier = [&](const Writes& others) {
+    raced_ |= kind.update == Update::Store || others.any_store || !kind.matches(others.kind);
+    race_with(others.kind);
   };
-  if (clock_->in_earlier_group(history.in_dispatch.first)) race_with_earlier(history.in_dispatch.kind);
-  if (clock_->earlier_in_phase(history.in_phase.first)) race_with_earlier(history.in_phase.kind);
+  if (clock_->in_earlier_group(history.in_dispatch.first)) race_with_earlier(history.in_dispatch);
+  if (clock_->earlier_in_phase(history.in_phase.first)) race_with_earlier(history.in_phase);
   if (history.last_instruction == clock_->instruction) {
     race_with(kind);
     raced_ |= kind.update == Update::Store && (word.open & bits_in_word(offset, unit)) != 0;

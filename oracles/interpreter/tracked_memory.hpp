@@ -72,6 +72,7 @@ class TrackedMemory {
   struct Writes {
     u32 first = 0;
     WriteKind kind;
+    bool any_store = false;  // one of them was not atomic
 
     void note(u32 turn, WriteKind next);
   };

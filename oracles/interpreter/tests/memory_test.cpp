@@ -249,6 +249,15 @@ TEST(Memory, Atomics) {
   }
 }
 
+TEST(Memory, AnAtomicRacesWithAStoreThatAnotherAtomicHasFollowed) {
+  const auto raced = [](const std::string& between) {
+    const std::string text = std::string(fill_lds) + between + "v_mov_b32 v2, 0\nds_add_f32 v2, v2";
+    return Program{text, 64}.run_and_store().raced;
+  };
+  EXPECT_TRUE(raced(""));
+  EXPECT_FALSE(raced("s_barrier\n"));
+}
+
 TEST(Memory, RacingAtomicsAreOpenUnlessTheyCommute) {
   const auto open_word = [](const std::string& text, std::size_t index) {
     const std::string start = "v_mov_b32 v3, 0\nv_mov_b32 v4, -1\nv_mov_b32 v5, 0\nv_cvt_f32_u32 v6, v0\n";
