@@ -41,11 +41,18 @@ bool reads_unsigned_as_signed(const Module& module, const Instruction& instructi
   return type.opcode == spv::Op::OpTypeInt && type.operands[1] == 0;
 }
 
+// It crashes on folding an insertion into one of these, and earlier passes make insertions out of stores.
+bool is_null_aggregate(const Module& module, const Instruction& instruction) {
+  if (instruction.opcode != spv::Op::OpConstantNull) return false;
+  const spv::Op kind = module.definition(instruction.type).opcode;
+  return kind == spv::Op::OpTypeArray || kind == spv::Op::OpTypeStruct;
+}
+
 bool would_be_folded_wrongly(std::span<const std::uint32_t> words) {
   const Result<Module> module = Module::parse(words);
   if (!module) return false;
   for (const Instruction instruction : *module) {
-    if (reads_unsigned_as_signed(*module, instruction)) return true;
+    if (reads_unsigned_as_signed(*module, instruction) || is_null_aggregate(*module, instruction)) return true;
   }
   return false;
 }

@@ -21,7 +21,8 @@ inline constexpr std::uint32_t scalar_replacement_cap = 64;
 
 // Cleans up without inlining. Both lists leave out the passes that fold constants if the module has 8- or 16-bit types
 // for storage only, because a constant of such a type is invalid. They do so too if it has a signed minimum, maximum,
-// clamp or conversion to float of an unsigned type, which SPIRV-Tools 2023.1 folds as unsigned.
+// clamp or conversion to float of an unsigned type, which SPIRV-Tools 2023.1 folds as unsigned, or a null array or
+// struct, on which its folding can crash.
 PassList default_list(std::span<const std::uint32_t> module, const Switches& switches);
 
 // `performance` is the library's own list, that of spirv-opt -O. It keeps its own limit on scalar replacement, except

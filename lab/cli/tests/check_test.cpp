@@ -21,6 +21,12 @@ std::string case_text(std::string_view body, const Words& expected = {}) {
 
 using Check = ProgramTest;
 
+TEST_F(Check, WhatCampaignsFoundStaysMended) {
+  const Finished run = shell("lockstep check \"$SOURCE/corpora/campaigns\" --on machine");
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+  EXPECT_THAT(run.out, HasSubstr("pair: pass-lists"));
+}
+
 TEST_F(Check, TheCorpusAgrees) {
   const Finished run = shell("lockstep check \"$SOURCE/corpora/cases\" --json report.json");
   EXPECT_EQ(run.status, 0) << run.out << run.err;

@@ -113,6 +113,34 @@ TEST(PassLists, NothingFoldsInAModuleWithTypesForStorageOnly) {
 }
 
 // spirv-opt --ccp 2023.1 makes 4294963200 of both.
+TEST(PassLists, AnInsertionIntoANullAggregateSurvives) {
+  for (const char* type : {"OpTypeArray %uint %two", "OpTypeStruct %uint %uint"}) {
+    const Words module = *assemble(fmt::format(R"(
+      OpCapability Shader
+      OpMemoryModel Logical GLSL450
+      OpEntryPoint Vertex %main "main" %out
+      OpDecorate %out Location 0
+      %void = OpTypeVoid
+      %signature = OpTypeFunction %void
+      %uint = OpTypeInt 32 0
+      %two = OpConstant %uint 2
+      %pair = {}
+      %pointer = OpTypePointer Output %pair
+      %out = OpVariable %pointer Output
+      %null = OpConstantNull %pair
+      %main = OpFunction %void None %signature
+      %entry = OpLabel
+      %changed = OpCompositeInsert %pair %two %null 1
+      OpStore %out %changed
+      OpReturn
+      OpFunctionEnd)",
+                                               type));
+    for (const OptLevel level : {OptLevel::Default, OptLevel::Full}) {
+      EXPECT_THAT(*disassemble(*optimize(module, level)), HasSubstr("OpCompositeInsert"));
+    }
+  }
+}
+
 TEST(PassLists, SignedOperationsOnUnsignedConstantsAreNotFolded) {
   for (const std::string operation : {"%type = OpTypePointer Output %uint|OpExtInst %uint %glsl SMax %nine %negative",
                                       "%type = OpTypePointer Output %float|OpConvertSToF %float %negative"}) {
