@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <memory>
 
+#include <fmt/ranges.h>
+
 #include "fuzz/program_generator.hpp"
 #include "fuzz/programs/code_writer.hpp"
 #include "fuzz/sweeps/sweep.hpp"
