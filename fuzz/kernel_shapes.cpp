@@ -15,7 +15,6 @@ using enum rdna::Opcode;
 
 constexpr std::uint32_t lanes = 64;
 constexpr std::uint32_t data_registers = 16;
-constexpr std::uint32_t frame_instructions = 11;
 constexpr std::uint32_t room_for_a_construct = 25;
 constexpr std::uint32_t arm_length = 6;
 constexpr Operand input_descriptor = 0;
@@ -121,7 +120,7 @@ ProgramCase shaped_kernel(Shape shape, std::uint32_t instructions) {
   constexpr std::uint64_t bytes = 4ULL * data_registers * lanes;
   ProgramCase program{.name = shape == Shape::Straight ? "straight" : "branchy"};
   Shader& shader = program.shader;
-  shader.code = KernelWriter{}.write(shape, instructions - frame_instructions);
+  shader.code = KernelWriter{}.write(shape, instructions - smallest_kernel);
   shader.launch.wave_size = lanes;
   shader.launch.threads = {lanes, 1, 1};
   shader.regions = {{"in", 0x20'0000'0000, bytes}, {"out", 0x20'0001'0000, bytes}};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "fuzz/kernel_shapes.hpp"
 #include "fuzz/module_generator.hpp"
 #include "fuzz/module_shapes.hpp"
 #include "fuzz/program_generator.hpp"
@@ -26,18 +27,25 @@ Status write_module(const GenerateJob& job, const std::string& name, ModuleCase 
   return write_text_file(path_of(job, name, ".toml"), case_text(std::move(test)));
 }
 
+Status write_program(const GenerateJob& job, const std::string& name, ProgramCase program) {
+  program.name = name;
+  return write_text_file(path_of(job, name, ".toml"), case_text(std::move(program)));
+}
+
+Status write_request(const GenerateJob& job, const std::string& name, const ProgramCase& program) {
+  return write_text_file(path_of(job, name, ".req"), request::to_text(to_request(program)));
+}
+
 Status write_random_module(const GenerateJob& job, const std::string& name, fuzz::Choices& choices) {
   return write_module(job, name, fuzz::generate_module(choices));
 }
 
 Status write_random_program(const GenerateJob& job, const std::string& name, fuzz::Choices& choices) {
-  ProgramCase program = fuzz::generate_program(choices);
-  program.name = name;
-  return write_text_file(path_of(job, name, ".toml"), case_text(std::move(program)));
+  return write_program(job, name, fuzz::generate_program(choices));
 }
 
 Status write_random_request(const GenerateJob& job, const std::string& name, fuzz::Choices& choices) {
-  return write_text_file(path_of(job, name, ".req"), request::to_text(to_request(fuzz::generate_program(choices))));
+  return write_request(job, name, fuzz::generate_program(choices));
 }
 
 struct Kind {
@@ -47,12 +55,20 @@ struct Kind {
 constexpr std::array kinds{Kind{"case", write_random_program}, Kind{"module", write_random_module},
                            Kind{"request", write_random_request}};
 
-struct Shape {
+struct ModuleShape {
   std::string_view name;
   fuzz::ModuleShape shape;
 };
-constexpr std::array shapes{Shape{"diamonds", fuzz::ModuleShape::Diamonds}, Shape{"block", fuzz::ModuleShape::Block},
-                            Shape{"deep", fuzz::ModuleShape::Deep}};
+constexpr std::array module_shapes{ModuleShape{"diamonds", fuzz::ModuleShape::Diamonds},
+                                   ModuleShape{"block", fuzz::ModuleShape::Block},
+                                   ModuleShape{"deep", fuzz::ModuleShape::Deep}};
+
+struct KernelShape {
+  std::string_view name;
+  fuzz::Shape shape;
+};
+constexpr std::array kernel_shapes{KernelShape{"straight", fuzz::Shape::Straight},
+                                   KernelShape{"branchy", fuzz::Shape::Branchy}};
 
 std::vector<std::string> names_of(const auto& rows) {
   std::vector<std::string> names;
@@ -61,30 +77,54 @@ std::vector<std::string> names_of(const auto& rows) {
   return names;
 }
 
-Status write_shape(const GenerateJob& job) {
-  const auto* const row = std::ranges::find(shapes, job.shape, &Shape::name);
-  if (row == shapes.end()) return bad_input("unknown shape '{}'", job.shape);
-  if (!job.size) return bad_input("--shape needs --size");
-  if (job.count != 1) return bad_input("--shape makes one module, so --count {} has no meaning", job.count);
-  if (const std::uint32_t largest = fuzz::largest_size(row->shape); *job.size > largest) {
-    return bad_input("--size {}: a module may have {} words, which allows this shape a size of {}", *job.size,
+Status write_shaped_module(const GenerateJob& job, fuzz::ModuleShape shape, std::uint32_t size) {
+  if (!job.kind.empty() && job.kind != "module") return bad_input("--shape {} is only for --kind module", job.shape);
+  if (const std::uint32_t largest = fuzz::largest_size(shape); size > largest) {
+    return bad_input("--size {}: a module may have {} words, which allows this shape a size of {}", size,
                      limits::spirv_words, largest);
   }
   LOCKSTEP_TRY(make_folder(job.folder));
-  return write_module(job, fmt::format("{}-{}", job.shape, *job.size), fuzz::shaped_module(row->shape, *job.size));
+  return write_module(job, fmt::format("{}-{}", job.shape, size), fuzz::shaped_module(shape, size));
+}
+
+Status write_shaped_kernel(const GenerateJob& job, fuzz::Shape shape, std::uint32_t size) {
+  if (job.kind == "module") return bad_input("--shape {} is only for --kind case or request", job.shape);
+  if (job.with_inputs) return bad_input("--with-inputs is only for --kind module");
+  if (size < fuzz::smallest_kernel || size > fuzz::largest_kernel) {
+    return bad_input("--size {}: this shape has {} to {} instructions", size, fuzz::smallest_kernel,
+                     fuzz::largest_kernel);
+  }
+  LOCKSTEP_TRY(make_folder(job.folder));
+  const std::string name = fmt::format("{}-{}", job.shape, size);
+  ProgramCase kernel = fuzz::shaped_kernel(shape, size);
+  return job.kind == "request" ? write_request(job, name, kernel) : write_program(job, name, std::move(kernel));
+}
+
+Status write_shape(const GenerateJob& job) {
+  if (!job.size) return bad_input("--shape needs --size");
+  if (job.count != 1) return bad_input("--shape makes one file, so --count {} has no meaning", job.count);
+  const auto* const module = std::ranges::find(module_shapes, job.shape, &ModuleShape::name);
+  if (module != module_shapes.end()) return write_shaped_module(job, module->shape, *job.size);
+  const auto* const kernel = std::ranges::find(kernel_shapes, job.shape, &KernelShape::name);
+  if (kernel != kernel_shapes.end()) return write_shaped_kernel(job, kernel->shape, *job.size);
+  return bad_input("unknown shape '{}'", job.shape);
 }
 
 }  // namespace
 
 std::vector<std::string> generated_kinds() { return names_of(kinds); }
 
-std::vector<std::string> module_shapes() { return names_of(shapes); }
+std::vector<std::string> generated_shapes() {
+  std::vector<std::string> names = names_of(module_shapes);
+  for (const KernelShape& row : kernel_shapes) names.emplace_back(row.name);
+  return names;
+}
 
 Status run_generate(const GenerateJob& job) {
   const bool shaped = !job.shape.empty();
   if (job.kind.empty() && !shaped) return bad_input("say what to write with --kind");
-  if (!job.kind.empty() && job.kind != "module" && (shaped || job.with_inputs)) {
-    return bad_input("{} is only for --kind module", shaped ? "--shape" : "--with-inputs");
+  if (!job.kind.empty() && job.kind != "module" && job.with_inputs) {
+    return bad_input("--with-inputs is only for --kind module");
   }
   if (shaped) return write_shape(job);
   if (job.size) return bad_input("--size needs --shape");

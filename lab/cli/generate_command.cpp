@@ -27,9 +27,10 @@ Command generate_command() {
               number("--count", 1, unbounded, into(job->count), "How many (default 1)"),
               text("--out", "DIR", job->folder, "The folder to write to").required(),
               seed_argument(job->seed),
-              choice("--shape", lab::module_shapes(), job->shape, "One module of this shape, for benchmarks"),
+              choice("--shape", lab::generated_shapes(), job->shape,
+                     "One module or RDNA kernel of this shape, for benchmarks"),
               number("--size", 1, std::numeric_limits<std::uint32_t>::max(), set_size,
-                     "The shape's number of diamonds, operations or levels"),
+                     "The shape's number of diamonds, operations, levels or instructions"),
               flag("--with-inputs", job->with_inputs, "Write each module as a case file, with bindings and inputs"),
           },
           [job] { return run(*job); }};
