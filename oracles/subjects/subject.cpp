@@ -3,9 +3,7 @@
 #include <array>
 
 #include "oracles/reference/algorithms.hpp"
-#include "oracles/subjects/adapter_subject.hpp"
-#include "oracles/subjects/replay_subject.hpp"
-#include "oracles/subjects/runner_subject.hpp"
+#include "oracles/subjects/kinds.hpp"
 #include "recompiler/faults.hpp"
 
 namespace lockstep {
@@ -53,14 +51,8 @@ std::unique_ptr<Subject> builtin_subject(CompileOptions options, std::string nam
 }
 
 Result<std::unique_ptr<Subject>> open_subject(std::string_view name, CompileOptions base, Work work) {
-  if (name.starts_with(adapter_prefix)) return open_adapter(name.substr(adapter_prefix.size()));
-  if (name.starts_with(runner_prefix)) {
-    LOCKSTEP_ASSIGN(std::unique_ptr<Subject> runner, Runner::open(name.substr(runner_prefix.size())));
-    return runner;
-  }
-  if (name.starts_with(replay_prefix)) {
-    LOCKSTEP_ASSIGN(std::unique_ptr<Subject> tool, ReplaySubject::open(name.substr(replay_prefix.size())));
-    return tool;
+  for (const SubjectKind& kind : subject_kinds()) {
+    if (name.starts_with(kind.prefix)) return kind.open(name.substr(kind.prefix.size()));
   }
   constexpr std::string_view fault_prefix = "fault:";
   base.bounds_work = work == Work::Bounded;
@@ -69,9 +61,7 @@ Result<std::unique_ptr<Subject>> open_subject(std::string_view name, CompileOpti
   } else if (name.starts_with(fault_prefix)) {
     LOCKSTEP_ASSIGN(base.fault, find_fault(name.substr(fault_prefix.size())));
   } else if (name != "builtin") {
-    return bad_input(
-        "unknown subject '{}'; use builtin, reference, fault:ID, runner:COMMAND, replay:COMMAND or adapter:COMMAND",
-        name);
+    return bad_input("unknown subject '{}'; use {}", name, subject_forms());
   }
   return builtin_subject(std::move(base), std::string{name});
 }
