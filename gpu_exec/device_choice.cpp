@@ -1,15 +1,9 @@
 #include "gpu_exec/device_choice.hpp"
 
-#include <cctype>
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::gpu {
 namespace {
-
-std::string lower_case(std::string_view text) {
-  std::string lower;
-  for (const unsigned char letter : text) lower += static_cast<char>(std::tolower(letter));
-  return lower;
-}
 
 std::string number_of(std::size_t index) { return fmt::format("#{}", index + 1); }
 std::string label_of(const DeviceInfo& device) { return fmt::format("{}, {}", device.name, device.driver); }

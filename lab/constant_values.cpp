@@ -1,23 +1,17 @@
 #include "lab/constant_values.hpp"
 
-#include <charconv>
 #include <optional>
+
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::lab {
 namespace {
 
 using spv::Op;
 
-template <class T, class... Base>
-std::optional<T> parse_whole(std::string_view text, Base... base) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional{value} : std::nullopt;
-}
-
 template <class Float, class Bits>
 std::optional<std::uint64_t> float_bits(std::string_view text) {
-  const std::optional<Float> value = parse_whole<Float>(text);
+  const std::optional<Float> value = number_from<Float>(text);
   return value ? std::optional<std::uint64_t>{std::bit_cast<Bits>(*value)} : std::nullopt;
 }
 
@@ -33,7 +27,7 @@ std::optional<std::uint64_t> bits_of(std::string_view text, Op type, std::uint32
   }
   const std::uint64_t mask = ~0ULL >> (64 - width);
   const bool negative = text.starts_with('-');
-  const auto value = parse_whole<std::uint64_t>(text.substr(is_hex ? 2 : negative ? 1 : 0), is_hex ? 16 : 10);
+  const auto value = number_from<std::uint64_t>(text.substr(is_hex ? 2 : negative ? 1 : 0), is_hex ? 16 : 10);
   if (!value || *value > (negative ? mask / 2 + 1 : mask)) return std::nullopt;
   return (negative ? -*value : *value) & mask;
 }
@@ -52,7 +46,7 @@ spirv::Instruction type_of_constant(const spirv::Module& module, std::uint32_t s
 
 Result<spirv::SpecConstant> parse_setting(std::string_view setting, const spirv::Module& module) {
   const std::size_t equals = setting.find('=');
-  const auto id = parse_whole<std::uint32_t>(setting.substr(0, equals));
+  const auto id = number_from<std::uint32_t>(setting.substr(0, equals));
   if (!id || equals == std::string_view::npos) return bad_input("write ID=VALUE, such as 3=true or 0=0x10");
   const spirv::Instruction type = type_of_constant(module, *id);
   const bool is_number = type.opcode == Op::OpTypeInt || type.opcode == Op::OpTypeFloat;

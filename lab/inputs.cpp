@@ -1,8 +1,9 @@
 #include "lab/inputs.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
+
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -10,8 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool has_ending(const fs::path& path, const std::vector<std::string_view>& endings) {
-  std::string extension = path.extension().string();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string extension = lower_case(path.extension().string());
   return endings.empty() || std::ranges::find(endings, extension) != endings.end();
 }
 
@@ -68,16 +68,6 @@ Status make_folder(const std::string& path) {
   fs::create_directories(path, error);
   if (error) return environment_error("{}: cannot make the folder: {}", path, error.message());
   return {};
-}
-
-std::string shell_quoted(std::string_view word) {
-  const auto plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view{"_-+=:,./@%"}.find(letter) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, plain)) return std::string{word};
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? std::string{"'\\''"} : std::string{letter};
-  return quoted + "'";
 }
 
 }  // namespace lockstep::lab

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "gpu_exec/process/command_line.hpp"
 #include "recompiler/support/result.hpp"
 
 namespace lockstep::lab {
@@ -18,7 +19,6 @@ Result<std::string> corpus_folder();
 
 Status make_folder(const std::string& path);
 
-// As one word of a shell command.
-std::string shell_quoted(std::string_view word);
+using process::shell_quoted;
 
 }  // namespace lockstep::lab

@@ -67,10 +67,6 @@ std::optional<std::size_t> Jobs::idle_job() const {
   return idle - jobs_.begin();
 }
 
-bool Jobs::any_busy() const {
-  return std::ranges::any_of(jobs_, [](const Job& job) { return job.state != State::Idle; });
-}
-
 Status Jobs::give(std::size_t job, Bytes request, const process::Limits& limits) {
   Job& chosen = jobs_[job];
   if (chosen.child && chosen.child->running()) {

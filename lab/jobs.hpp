@@ -35,7 +35,6 @@ class Jobs {
   ~Jobs();
 
   [[nodiscard]] std::optional<std::size_t> idle_job() const;
-  [[nodiscard]] bool any_busy() const;
 
   Status give(std::size_t job, Bytes request, const process::Limits& limits);
   // Waits a few milliseconds at most. An error is that of a job's start.

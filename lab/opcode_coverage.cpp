@@ -4,6 +4,7 @@
 
 #include "fuzz/sweeps/sweep.hpp"
 #include "oracles/checks/execution.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -23,7 +24,7 @@ Coverage coverage_of(const fuzz::Sweep& sweep, Host& host, bool try_corrupted) {
   if (verdict.agrees())
     return {try_corrupted && execute(sweep, truth, host, true).is_mismatch() ? Reach::Judged : Reach::Agrees};
 
-  const std::string reason = verdict.explanation.substr(0, verdict.explanation.find('\n'));
+  const std::string reason{first_line(verdict.explanation)};
   if (verdict.is_mismatch()) return {Reach::Mismatch, reason};
   if (verdict.kind == Verdict::Kind::Inconclusive) return {Reach::Inconclusive, reason};
   const bool interpreted =

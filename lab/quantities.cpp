@@ -1,18 +1,15 @@
 #include "lab/quantities.hpp"
 
-#include <cctype>
 #include <charconv>
 #include <cstdlib>
+
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::lab {
 
 std::optional<std::uint64_t> parse_number(std::string_view word) {
   const bool hex = word.starts_with("0x") || word.starts_with("0X");
-  if (hex) word.remove_prefix(2);
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value, hex ? 16 : 10);
-  if (error != std::errc{} || end != word.data() + word.size()) return std::nullopt;
-  return value;
+  return hex ? number_from<std::uint64_t>(word.substr(2), 16) : number_from<std::uint64_t>(word);
 }
 
 std::optional<std::chrono::milliseconds> parse_duration(const std::string& word) {
@@ -33,10 +30,9 @@ std::optional<std::uint64_t> parse_size(std::string_view word) {
   if (word == "none") return 0;
   double amount = 0;
   const char* const last = word.data() + word.size();
-  std::string unit(std::from_chars(word.data(), last, amount).ptr, last);
-  for (char& letter : unit) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  const bool mebi = unit == "M" || unit == "MB" || unit == "MIB";
-  const bool gibi = unit == "G" || unit == "GB" || unit == "GIB";
+  const std::string unit = lower_case({std::from_chars(word.data(), last, amount).ptr, last});
+  const bool mebi = unit == "m" || unit == "mb" || unit == "mib";
+  const bool gibi = unit == "g" || unit == "gb" || unit == "gib";
   const double bytes = amount * (gibi ? 1 << 30 : mebi ? 1 << 20 : 0);
   if (!(bytes >= 1 && bytes < 1e18)) return std::nullopt;
   return static_cast<std::uint64_t>(bytes);

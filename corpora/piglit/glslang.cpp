@@ -3,6 +3,7 @@
 #include "fuzz/glsl/glslang.hpp"
 #include "lab/provenance.hpp"
 #include "recompiler/support/files.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::piglit {
 namespace {
@@ -12,8 +13,7 @@ std::string_view first_complaint(std::string_view log) {
   constexpr std::string_view mark = "ERROR: ";
   const std::size_t start = log.find(mark);
   if (start == std::string_view::npos) return log;
-  const std::string_view rest = log.substr(start + mark.size());
-  const std::string_view line = rest.substr(0, rest.find('\n'));
+  const std::string_view line = first_line(log.substr(start + mark.size()));
   const std::size_t cause = line.find(": ");
   return cause == std::string_view::npos ? line : line.substr(cause + 2);
 }

@@ -1,9 +1,9 @@
 #include "corpora/piglit/opencl_compiler.hpp"
 
-#include "corpora/piglit/text.hpp"
 #include "gpu_exec/process/scratch_directory.hpp"
 #include "lab/provenance.hpp"
 #include "recompiler/support/files.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::piglit {
 namespace {

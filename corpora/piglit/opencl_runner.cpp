@@ -12,6 +12,7 @@
 #include "oracles/checks/execute.hpp"
 #include "oracles/checks/truth.hpp"
 #include "recompiler/support/files.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::piglit {
 namespace {
@@ -23,7 +24,7 @@ using Kind = Outcome::Kind;
 constexpr std::uint64_t fuel = 50'000'000;
 constexpr std::size_t most_values_shown = 8;
 
-Outcome failure(std::string_view text) { return {Kind::Failed, std::string(text.substr(0, text.find('\n')))}; }
+Outcome failure(std::string_view text) { return {Kind::Failed, std::string(first_line(text))}; }
 
 Outcome without_result(const Verdict& verdict, const Host& host) {
   const std::string reason = failure(verdict.explanation).reason;

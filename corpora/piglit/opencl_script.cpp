@@ -1,8 +1,8 @@
 #include "corpora/piglit/opencl_script.hpp"
 
-#include "corpora/piglit/text.hpp"
 #include "recompiler/support/limits.hpp"
 #include "recompiler/support/random.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::piglit {
 namespace {
@@ -10,11 +10,6 @@ namespace {
 using Tokens = std::span<const std::string_view>;
 
 constexpr std::string_view blanks = " \t";
-
-std::string_view trimmed(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(blanks);
-  return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(blanks) + 1 - first);
-}
 
 // Without comments and blank lines, and with continued lines joined.
 std::vector<std::string> statements_of(std::string_view text) {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "corpora/piglit/text.hpp"
 #include "recompiler/spirv/module.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::piglit {
 namespace {

@@ -1,6 +1,6 @@
 #include "corpora/piglit/scoreboard.hpp"
 
-#include "corpora/piglit/text.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::piglit {
 

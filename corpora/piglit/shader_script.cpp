@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <optional>
 
-#include "corpora/piglit/text.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::piglit {
 namespace {

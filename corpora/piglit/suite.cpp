@@ -1,7 +1,6 @@
 #include "corpora/piglit/suite.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdio>
 #include <filesystem>
 
@@ -9,16 +8,18 @@
 
 #include "corpora/piglit/scoreboard.hpp"
 #include "gpu_exec/process/message.hpp"
-#include "lab/cli/command.hpp"
+#include "lab/exit.hpp"
+#include "lab/inputs.hpp"
 #include "lab/job_pool.hpp"
 #include "recompiler/support/files.hpp"
 #include "recompiler/support/random.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::piglit {
 namespace {
 
 namespace fs = std::filesystem;
-using cli::Exit;
+using lab::Exit;
 
 constexpr std::string_view common_usage = R"(  --cache DIR       where compiled code is kept
   --undefined FILE  the list of tests that rely on undefined behaviour, or are wrong themselves
@@ -31,9 +32,10 @@ constexpr std::string_view common_usage = R"(  --cache DIR       where compiled 
 
 template <class T>
 Status read_number(std::string_view text, T& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc() && end == text.data() + text.size()) return {};
-  return bad_input("'{}' is not a whole number", text);
+  const std::optional<T> read = number_from<T>(text);
+  if (!read) return bad_input("'{}' is not a whole number", text);
+  number = *read;
+  return {};
 }
 
 Result<SuiteOptions> read_options(std::string_view usage, int argc, char** argv) {
@@ -157,9 +159,7 @@ Result<Exit> run_tool(const Suite& suite, int argc, char** argv) {
   LOCKSTEP_ASSIGN(std::vector<TestFile> files, find_files(suite, options));
   keep_sample(files, options.sample, options.seed);
   for (const std::string& folder : {options.cache, options.cases}) {
-    std::error_code error;
-    if (!folder.empty()) fs::create_directories(folder, error);
-    if (error) return environment_error("cannot create {}: {}", folder, error.message());
+    if (!folder.empty()) LOCKSTEP_TRY(lab::make_folder(folder));
   }
 
   LOCKSTEP_TRY(lab::run(

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "fuzz/programs/opcode_families.hpp"
 #include "fuzz/programs/values.hpp"
 
 namespace lockstep::fuzz {
@@ -16,7 +17,6 @@ using rdna::Operand;
 using rdna::OperandType;
 namespace operand = rdna::operand;
 
-bool is_vector_alu(Format format) { return format >= Format::Vop1 && format <= Format::Vop3p; }
 bool is_memory(Format format) { return format == Format::Smem || format >= Format::Ds; }
 
 bool same_shape(const OpcodeInfo& a, const OpcodeInfo& b) {

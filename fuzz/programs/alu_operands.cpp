@@ -22,12 +22,6 @@ constexpr unsigned inline_float_count = 9;
 bool is_register(Operand source) { return source < operand::zero || source >= operand::first_vgpr; }
 bool is_dpp(Extension extension) { return extension == Extension::Dpp16 || extension == Extension::Dpp8; }
 
-unsigned source_count(const OpcodeInfo& row) {
-  unsigned count = 0;
-  while (count < row.sources.size() && row.sources[count] != OperandType::None) ++count;
-  return count;
-}
-
 // v_madmk and v_madak, and their fused kin, have one encoding only: one source is a literal and the other a VGPR.
 std::optional<unsigned> fixed_literal_source(const OpcodeInfo& row) {
   if (is_named(row, "v_*mk_f*")) return 1;

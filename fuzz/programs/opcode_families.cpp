@@ -60,6 +60,12 @@ bool is_memory_access(const rdna::OpcodeInfo& row) {
   return row.format >= Mubuf && row.format <= Scratch && !is_named(row, "buffer_gl*");
 }
 
+unsigned source_count(const rdna::OpcodeInfo& row) {
+  unsigned count = 0;
+  while (count < row.sources.size() && row.sources[count] != rdna::OperandType::None) ++count;
+  return count;
+}
+
 // The rare families are those that make large modules.
 std::span<const OpcodeFamily> opcode_families() {
   // clang-format off

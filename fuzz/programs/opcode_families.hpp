@@ -11,6 +11,8 @@ namespace lockstep::fuzz {
 
 inline bool has(const rdna::OpcodeInfo& row, rdna::Effect effect) { return (row.effects & effect) != 0; }
 bool is_memory_access(const rdna::OpcodeInfo& row);
+inline bool is_vector_alu(rdna::Format format) { return format >= rdna::Format::Vop1 && format <= rdna::Format::Vop3p; }
+unsigned source_count(const rdna::OpcodeInfo& row);
 
 // Patterns are mnemonics in which * stands for any text, with spaces or commas between them.
 bool is_named(const rdna::OpcodeInfo& row, std::string_view patterns);

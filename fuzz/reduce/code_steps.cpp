@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "fuzz/programs/code_writer.hpp"
+#include "fuzz/programs/opcode_families.hpp"
 #include "fuzz/programs/values.hpp"
 #include "fuzz/reduce/lane_masks.hpp"
 
@@ -55,12 +56,6 @@ constexpr Edit modifier_edits[] = {
     [](Instruction& in) { in.memory.offen = false; },
     [](Instruction& in) { in.encoding = rdna::info(in.opcode).format; },
 };
-
-bool is_vector_alu(Format format) { return format >= Format::Vop1 && format <= Format::Vop3p; }
-
-unsigned source_count(const rdna::OpcodeInfo& row) {
-  return 3 - static_cast<unsigned>(std::ranges::count(row.sources, OperandType::None));
-}
 
 // Which sources a plain opcode takes over. One with a single source takes the first of the two.
 using Picks = std::array<unsigned, 2>;

@@ -43,10 +43,6 @@ struct Reduced {
 using ProgramCheck = std::function<Verdict(const ProgramCase&)>;
 using CaseCheck = std::function<Verdict(const AnyCase&)>;
 
-// check_execution() with a fresh truth. The subject and the host must outlive it.
-ProgramCheck execution_check(Subject& subject, Host& host, const ExecutionOptions& options = {},
-                             const interp::Options& interpreter = {});
-
 // Each of these is BadInput if the check gives no mismatch on what is passed in.
 
 // A program that the interpreter runs to its end stays one.

@@ -294,13 +294,6 @@ class ProgramReducer {
 }  // namespace
 }  // namespace shrink
 
-ProgramCheck execution_check(Subject& subject, Host& host, const ExecutionOptions& options,
-                             const interp::Options& interpreter) {
-  return [&subject, &host, options, interpreter](const ProgramCase& program) {
-    return check_execution(program, run_truth(program, interpreter), subject, host, options);
-  };
-}
-
 Result<Reduced<ProgramCase>> reduce_program(const ProgramCase& program, const ProgramCheck& check,
                                             const ReduceOptions& options) {
   return shrink::ProgramReducer{program, check, options}.run();

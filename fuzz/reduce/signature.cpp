@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "fuzz/reduce/code_steps.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::fuzz::shrink {
 namespace {
@@ -43,8 +44,7 @@ constexpr std::string_view out_of_bounds = "out-of-bounds";
 constexpr std::string_view memory_units[] = {"ds", "buffer", "flat", "global", "scratch"};
 
 bool is_out_of_bounds(const Verdict& verdict) {
-  return verdict.explanation.substr(0, verdict.explanation.find('\n')).find(out_of_bounds) != std::string::npos &&
-         verdict.signature == "undefined-behaviour";
+  return contains(first_line(verdict.explanation), out_of_bounds) && verdict.signature == "undefined-behaviour";
 }
 
 // Empty for an operation of no memory unit.
@@ -82,7 +82,7 @@ struct Essence {
 
 // The words of the first line after the check's own preamble, without any that could be a number, an id or a path.
 std::string diagnostic_of(const std::string& explanation) {
-  std::string line = explanation.substr(0, explanation.find('\n'));
+  std::string line{first_line(explanation)};
   // Where an undefined value is used says little. The machine gives its cause last.
   const auto colon = line.find("an undefined value, from ") != std::string::npos ? line.rfind(": ") : line.find(": ");
   if (colon != std::string::npos) line.erase(0, colon + 2);

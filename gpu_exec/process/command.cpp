@@ -1,7 +1,8 @@
 #include "gpu_exec/process/command.hpp"
 
-#include <charconv>
 #include <cstring>
+
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::process {
 namespace {
@@ -9,12 +10,8 @@ namespace {
 Result<std::uint64_t> limit_in(const CommandLine& line, const std::string& name, std::uint64_t limit) {
   for (const std::string& setting : line.environment) {
     if (!setting.starts_with(name + "=")) continue;
-    std::uint32_t value = 0;
-    const char* const end = setting.data() + setting.size();
-    if (std::from_chars(setting.data() + name.size() + 1, end, value).ptr != end || value == 0) {
-      return bad_input("'{}' needs a whole number above 0", setting);
-    }
-    limit = value;
+    limit = number_from<std::uint32_t>(setting.substr(name.size() + 1)).value_or(0);
+    if (limit == 0) return bad_input("'{}' needs a whole number above 0", setting);
   }
   return limit;
 }

@@ -154,7 +154,7 @@ Result<std::string> find_program_in(const std::string& name, std::string_view se
     if (is_executable(path)) return from_our_directory(path);
   }
   if (is_executable(name)) return bad_input("{0} is not in PATH; for the one in this folder, write ./{0}", name);
-  return bad_input("there is no program {} in PATH", quote_word(name));
+  return bad_input("there is no program {} in PATH", shell_quoted(name));
 }
 
 std::string_view our_search_path() {
@@ -248,7 +248,7 @@ bool mentions(const CommandLine& line, std::string_view placeholder) {
   return std::ranges::any_of(line.environment, holds) || std::ranges::any_of(line.arguments, holds);
 }
 
-std::string quote_word(std::string_view word) {
+std::string shell_quoted(std::string_view word) {
   const auto is_plain = [](char letter) { return is_name_letter(letter) || is_one_of(letter, "-+=/.,:@%{}"); };
   const bool expands = is_one_of('{', word) && (is_one_of(',', word) || word.find("..") != std::string_view::npos);
   if (!word.empty() && !expands && std::ranges::all_of(word, is_plain)) return std::string(word);
@@ -261,10 +261,10 @@ std::string to_string(const CommandLine& line) {
   std::string text;
   for (const std::string_view setting : line.environment) {
     const std::size_t prefix = assignment_prefix(setting);
-    text += fmt::format("{}{} ", setting.substr(0, prefix), quote_word(setting.substr(prefix)));
+    text += fmt::format("{}{} ", setting.substr(0, prefix), shell_quoted(setting.substr(prefix)));
   }
   if (!line.arguments.empty() && assignment_prefix(line.arguments[0]) != 0) text += "''";
-  for (const std::string& word : line.arguments) text += quote_word(word) + ' ';
+  for (const std::string& word : line.arguments) text += shell_quoted(word) + ' ';
   if (!text.empty()) text.pop_back();
   return text;
 }

@@ -40,7 +40,7 @@ CommandLine substitute(CommandLine line, const Placeholders& placeholders);
 bool mentions(const CommandLine& line, std::string_view placeholder);
 
 // As one would type it in a shell.
-std::string quote_word(std::string_view word);
+std::string shell_quoted(std::string_view word);
 std::string to_string(const CommandLine& line);
 
 }  // namespace lockstep::process

@@ -4,6 +4,7 @@
 
 #include "fuzz/glsl/shader_generator.hpp"
 #include "fuzz/program_generator.hpp"
+#include "fuzz/reduce/module_steps.hpp"
 #include "lab/inputs.hpp"
 #include "oracles/checks/execute.hpp"
 #include "oracles/checks/hosts_agree.hpp"
@@ -17,21 +18,13 @@ namespace {
 constexpr const char* hosts_check = "hosts-agree";
 constexpr const char* optimizer_check = "same-after-opt";
 
-std::uint64_t count_instructions(const Words& words) {
-  const auto module = spirv::Module::parse(words);
-  std::uint64_t count = 0;
-  if (!module) return count;
-  for (auto at = module->begin(); at != module->end(); ++at) ++count;
-  return count;
-}
-
 Judgement judgement_on(const ModuleCase& test, const std::string& source, const std::string& check, Verdict verdict) {
   Judgement judgement{source + ": " + check, std::move(verdict), test.inputs.size()};
   if (!judgement.verdict.is_mismatch()) return judgement;
   ModuleCase stored = test;
   stored.finding = FindingNote{.check = check, .signature = judgement.verdict.signature};
   judgement.case_file = to_toml(stored);
-  judgement.instructions = count_instructions(test.module);
+  judgement.instructions = fuzz::shrink::count_module_instructions(test.module);
   return judgement;
 }
 

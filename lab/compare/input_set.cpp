@@ -1,13 +1,13 @@
 #include "lab/compare/input_set.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 #include <set>
 
 #include "lab/generate_job.hpp"
 #include "lab/inputs.hpp"
 #include "oracles/subjects/replay_tool.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::compare {
 namespace {
@@ -29,7 +29,7 @@ std::vector<std::string> wanted_endings(const Options& options, const BySide<Sid
   std::vector<std::string> endings = options.endings;
   for (std::string& ending : endings) {
     if (!ending.starts_with('.')) ending.insert(0, 1, '.');
-    for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    ending = lower_case(ending);
   }
   return endings;
 }

@@ -69,7 +69,7 @@ Status keep_files(const std::string& folder, const Options& options, const BySid
   }
   if (judgement.validity[head] != Validity::NotChecked || result.repeat.empty()) {
     const bool is_broken = judgement.validity[head] >= Validity::Invalid;
-    result.repeat.push_back(is_broken ? "spirv-val " + process::quote_word(result.kept + "/head.spv")
+    result.repeat.push_back(is_broken ? "spirv-val " + process::shell_quoted(result.kept + "/head.spv")
                                       : equiv_command(options, result.kept, judgement));
   }
   if (!judgement.equiv_input.empty()) {

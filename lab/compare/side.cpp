@@ -22,7 +22,7 @@ std::string stamp_of(const std::string& path) {
 Result<process::CommandLine> command_line(const SideOptions& options) {
   // A program's path alone needs no quotes.
   const std::string text =
-      process::find_program(options.command) ? process::quote_word(options.command) : options.command;
+      process::find_program(options.command) ? process::shell_quoted(options.command) : options.command;
   LOCKSTEP_ASSIGN(process::CommandLine line, process::split_command_line(text));
   std::vector<std::string> flags;
   for (const std::string& some : options.flags) {

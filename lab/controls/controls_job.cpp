@@ -1,11 +1,11 @@
 #include "lab/controls/controls_job.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include <nlohmann/json.hpp>
 
 #include "gpu_exec/process/message.hpp"
+#include "lab/inputs.hpp"
 #include "lab/job_pool.hpp"
 #include "lab/provenance.hpp"
 #include "recompiler/support/files.hpp"
@@ -34,12 +34,6 @@ Result<std::vector<std::string>> chosen_ids(const std::vector<std::string>& name
   return ids;
 }
 
-Status make_folder(const std::string& folder) {
-  std::error_code error;
-  if (!folder.empty()) std::filesystem::create_directories(folder, error);
-  return error ? Status{environment_error("cannot make the folder {}: {}", folder, error.message())} : Status{};
-}
-
 }  // namespace
 
 std::size_t ControlsReport::missed() const { return std::ranges::count(controls, false, &Control::caught); }
@@ -64,7 +58,7 @@ Result<ControlsReport> run_controls(const ControlsOptions& options,
   LOCKSTEP_ASSIGN(const std::vector<std::string> ids, chosen_ids(options.faults));
   ControlsReport report{.seed = options.seed};
   LOCKSTEP_ASSIGN(const Mix mix, Mix::plan({}, options.seed, true, report.warnings));
-  LOCKSTEP_TRY(make_folder(options.out));
+  if (!options.out.empty()) LOCKSTEP_TRY(make_folder(options.out));
 
   const TaskRunner run_one = [&](std::uint64_t task) {
     const auto control = run_control(ids[task], mix, options.time, options.reduce ? reduction_time : 0ms);

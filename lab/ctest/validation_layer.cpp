@@ -6,6 +6,7 @@
 
 #include "oracles/subjects/replay_tool.hpp"
 #include "recompiler/support/files.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::ctest {
 namespace {
@@ -22,18 +23,16 @@ khronos_validation.report_flags = error
 khronos_validation.disables = VK_VALIDATION_FEATURE_DISABLE_SHADER_VALIDATION_CACHE_EXT
 )";
 
-bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
 // Such as "INFO | LAYER:  ...", which newer loaders put behind "[Vulkan Loader] ".
 bool is_from_loader(std::string_view line) {
   if (line.starts_with("[Vulkan Loader] ")) return true;
   const std::string_view head = line.substr(0, line.find(':'));
-  return head.size() < line.size() && has(head, "LAYER") &&
+  return head.size() < line.size() && contains(head, "LAYER") &&
          head.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ |") == std::string_view::npos;
 }
 
 void note_line(std::string_view line, LayerEvidence& evidence) {
-  evidence.loaded |= has(line, "Insert instance layer") && has(line, layer_name);
+  evidence.loaded |= contains(line, "Insert instance layer") && contains(line, layer_name);
   constexpr std::string_view before = "Using \"";
   const std::size_t end = line.find("\" with driver");
   const std::size_t start = line.find(before);
@@ -62,7 +61,7 @@ Result<std::vector<std::string>> layer_environment(const std::string& folder) {
   LOCKSTEP_TRY(write_text_file(file, settings));
   const char* const given = std::getenv("VK_INSTANCE_LAYERS");
   std::string layers = given != nullptr ? given : "";
-  if (!has(layers, layer_name)) layers += fmt::format("{}{}", layers.empty() ? "" : ":", layer_name);
+  if (!contains(layers, layer_name)) layers += fmt::format("{}{}", layers.empty() ? "" : ":", layer_name);
   return std::vector<std::string>{"VK_INSTANCE_LAYERS=" + layers,   "VK_LAYER_SETTINGS_PATH=" + file,
                                   "VK_LOADER_DEBUG=layer",          std::string(replay_tool::cache_off),
                                   "MESA_SHADER_CACHE_DISABLE=true", "__GL_SHADER_DISK_CACHE=0"};

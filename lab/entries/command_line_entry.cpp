@@ -10,6 +10,7 @@
 #include "lab/quantities.hpp"
 #include "lab/report/text.hpp"
 #include "oracles/subjects/replay_tool.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -62,8 +63,7 @@ EntryResult as_tool_output(std::string_view text) {
 
 EntryResult command_line_entry(fuzz::Input bytes) {
   const std::string_view text = fuzz::as_text(bytes);
-  const std::string_view first_line = text.substr(0, text.find('\n'));
-  return fuzz::together({as_command(text), as_option_value(first_line), as_tool_output(text)});
+  return fuzz::together({as_command(text), as_option_value(first_line(text)), as_tool_output(text)});
 }
 
 }  // namespace lockstep::lab

@@ -1,18 +1,18 @@
-#include <charconv>
 #include <vector>
 
 #include <fmt/format.h>
 
 #include "lab/equiv/equiv.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::equiv {
 namespace {
 
 bool add_item(std::string_view item, FloatTolerance& tolerance) {
   if (item.starts_with("ulp=")) {
-    const char* end = item.data() + item.size();
-    const auto parsed = std::from_chars(item.data() + 4, end, tolerance.ulps);
-    return parsed.ec == std::errc{} && parsed.ptr == end;
+    const auto ulps = number_from<decltype(tolerance.ulps)>(item.substr(4));
+    tolerance.ulps = ulps.value_or(0);
+    return ulps.has_value();
   }
   tolerance.nan_payloads |= item == "nan";
   tolerance.zero_signs |= item == "zero";

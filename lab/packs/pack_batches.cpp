@@ -16,6 +16,7 @@
 #include "lab/packs/pack_lessons.hpp"
 #include "oracles/subjects/runner_subject.hpp"
 #include "recompiler/rdna/codec.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -32,9 +33,9 @@ const std::string row_name = fmt::format("{}: execution", packs_batch);
 
 bool is_unsupported(const Judgement& judgement) { return judgement.verdict.kind == Verdict::Kind::Unsupported; }
 
-// Whether the text names one of the probe's own opcodes, in either case.
-bool is_named_in(std::string text, const PackedProbe& probe) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+// Whether the reason names one of the probe's own opcodes, in either case.
+bool is_named_in(std::string_view reason, const PackedProbe& probe) {
+  const std::string text = lower_case(reason);
   return std::ranges::any_of(rdna::instructions_in(probe.code), [&](const rdna::Instruction& each) {
     const std::string_view name = rdna::info(each.opcode).mnemonic;
     const std::size_t at = text.find(name);

@@ -8,6 +8,7 @@
 #include "oracles/checks/execution.hpp"
 #include "oracles/subjects/runner_subject.hpp"
 #include "recompiler/early_stop.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -28,8 +29,6 @@ class EarlyStop final : public Subject {
   CompileOptions options_;
   std::size_t passes_;
 };
-
-std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
 
 class Examiner {
  public:
@@ -59,7 +58,7 @@ class Examiner {
   bool ask_verifier(CompileOptions options, Blame& blame) const {
     constexpr std::string_view before_pass = "failed: after ";
     options.verify_ir = true;
-    const std::string text = first_line(run(*builtin_subject(options), *opened_.host).explanation);
+    const std::string text{first_line(run(*builtin_subject(options), *opened_.host).explanation)};
     const std::size_t found = text.find(before_pass);
     if (found == std::string::npos) return false;
     const std::size_t start = found + before_pass.size();
@@ -122,15 +121,16 @@ Blame assign_blame(const ProgramCase& program, const CheckOptions& options, cons
   const Verdict driven = drivers_word(examiner, *machine, options.host);
 
   if (checked.is_mismatch()) {
-    Blame blame{Culprit::Recompiler,
-                driven.is_mismatch() ? "confirmed: it fails on the machine and on the driver"
-                : driven.agrees()    ? "machine only: this driver happens to give the right result"
-                                     : "it fails on the machine; driver cannot run: " + first_line(driven.explanation)};
+    Blame blame{Culprit::Recompiler, driven.is_mismatch() ? "confirmed: it fails on the machine and on the driver"
+                                     : driven.agrees()    ? "machine only: this driver happens to give the right result"
+                                                       : fmt::format("it fails on the machine; driver cannot run: {}",
+                                                                     first_line(driven.explanation))};
     if (const auto own = machine->subject->options()) examiner.find_pass(*own, blame);
     return blame;
   }
   if (!driven.is_mismatch()) return {.evidence = "it did not fail again"};
-  if (!checked.agrees()) return {.evidence = "the machine cannot decide: " + first_line(checked.explanation)};
+  if (!checked.agrees())
+    return {.evidence = fmt::format("the machine cannot decide: {}", first_line(checked.explanation))};
   if (driven.signature == "rejected-module") return {Culprit::Recompiler, "the module breaks a rule of Vulkan"};
   if (word_of_likeness(examiner, options).is_mismatch()) {
     return {Culprit::Recompiler, "it fails on the driver, and on the machine with that driver's subgroups and floats"};

@@ -1,6 +1,5 @@
 #include "lab/reduce/reduce_job.hpp"
 
-#include <cctype>
 #include <filesystem>
 
 #include "fuzz/reduce/reduce_request.hpp"
@@ -14,6 +13,7 @@
 #include "oracles/case/request_program.hpp"
 #include "recompiler/request/text.hpp"
 #include "recompiler/support/files.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -42,9 +42,7 @@ std::vector<CheckOptions> hosts_to_try(CheckOptions options, const AnyCase& test
 }
 
 bool wants_request(const ReduceJob& job) {
-  std::string ending = std::filesystem::path{job.output}.extension().string();
-  for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return ending == ".req";
+  return lower_case(std::filesystem::path{job.output}.extension().string()) == ".req";
 }
 
 std::string replay_of(const ReduceJob& job, const CheckOptions& options) {

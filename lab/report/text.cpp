@@ -6,6 +6,7 @@
 
 #include "lab/compare/public_text.hpp"
 #include "oracles/subjects/replay_tool.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::report {
 namespace {
@@ -24,8 +25,7 @@ std::string public_line(std::string_view text) {
 std::string public_block(std::string_view text) {
   std::string block;
   while (!text.empty() && block.size() < block_bytes) {
-    std::string line{text.substr(0, text.find('\n'))};
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    std::string line{take_line(text)};
     if (line.ends_with('\r')) line.pop_back();
     std::ranges::replace(line, '\t', ' ');
     block += public_line(line) + '\n';

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "oracles/subjects/replay_tool.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::replay_tool {
 namespace {
@@ -24,22 +25,6 @@ constexpr std::string_view death_notices[] = {"runtime error:",   "summary: ", "
                                               "terminate called", "exception"};
 constexpr std::string_view kind_words[] = {"op",   "opcode", "encoding", "family",  "format",    "target",
                                            "type", "mode",   "stage",    "version", "capability"};
-
-std::string lower_case(std::string_view text) {
-  std::string lower{text};
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return lower;
-}
-
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string_view> parts;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find_first_of(separators), text.size());
-    if (end != 0) parts.push_back(text.substr(0, end));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-  return parts;
-}
 
 // Calls `change` on each run of letters that `belongs` takes, and keeps the letters between them.
 std::string with_runs_changed(std::string_view text, auto belongs, auto change) {
@@ -99,7 +84,7 @@ bool is_from_a_shell(std::string_view line) {
 }  // namespace
 
 std::string gist_of(std::string_view line, std::string_view request) {
-  const std::string plain = without_quotations(line.substr(0, line.find('\n')), request);
+  const std::string plain = without_quotations(first_line(line), request);
   std::string gist;
   for (const std::string_view word : split(plain, " \t\r")) {
     const std::size_t slash = word.find_last_of("/\\");

@@ -15,6 +15,7 @@
 #include "recompiler/request/text.hpp"
 #include "recompiler/support/files.hpp"
 #include "recompiler/support/limits.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -32,8 +33,6 @@ constexpr std::uint64_t most_module_bytes = 4 * limits::spirv_words;
 constexpr milliseconds least_limit = 5s;
 constexpr milliseconds limit_for_a_word = 4ms;
 constexpr milliseconds probe_limit = 10s;
-
-bool holds(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 // It prints a few lines and may quote the request, unless the user has asked for listings.
 std::uint64_t output_cap(const process::CommandLine& line, const std::string& text) {
@@ -60,7 +59,8 @@ std::string empty_request(std::uint32_t version) {
 }
 
 bool was_not_loaded(const process::RunResult& run) {
-  return run.ending == Ending::Exited && run.code == 1 && !holds(run.output, " failed:") && !replay_tool::death_of(run);
+  return run.ending == Ending::Exited && run.code == 1 && !contains(run.output, " failed:") &&
+         !replay_tool::death_of(run);
 }
 
 Status check_started(const process::RunResult& run, const process::CommandLine& line) {
@@ -86,7 +86,7 @@ Verdict out_of_memory(const std::string& how) { return Verdict::mismatch("out-of
 Verdict verdict_of_death(const process::RunResult& run, const std::string& death, const std::string& text) {
   const std::string words = replay_tool::last_words_in(run, text);
   const std::string account = describe(run) + (words.empty() ? "" : "\nIt printed: " + words);
-  if (holds(words, "bad_alloc")) return out_of_memory(account);
+  if (contains(words, "bad_alloc")) return out_of_memory(account);
   Verdict verdict = misbehaviour(Misbehaviour::Crash, account);
   // A kill comes from outside, and so tells no two crashes apart.
   if (death != "SIGKILL") verdict.signature += ": " + death + (words.empty() ? "" : ": " + words);
@@ -107,7 +107,7 @@ Verdict verdict_of(const process::RunResult& run, const std::string& text, milli
   if (const auto death = replay_tool::death_of(run)) return verdict_of_death(run, *death, text);
   if (run.succeeded()) return Verdict::agree();
   std::string reason = replay_tool::refusal_in(run, text);
-  if (holds(reason, "bad_alloc")) return out_of_memory("says: " + reason);
+  if (contains(reason, "bad_alloc")) return out_of_memory("says: " + reason);
   if (reason.starts_with("could not write")) return Verdict::inconclusive("the subject " + reason);
   return Verdict::unsupported(std::move(reason));
 }
@@ -173,7 +173,7 @@ Result<ReplayAbilities> ReplaySubject::probe() {
     if (plain.ending == Ending::TimedOut) return ReplayAbilities{.version = version, .hangs_at_once = true};
     // A revision without the flag takes it for a file, and complains of that.
     const process::RunResult saving = launch(empty_request(version), limit, true).run;
-    const bool lacks_flag = !saving.succeeded() && holds(saving.output + saving.errors, "--spv");
+    const bool lacks_flag = !saving.succeeded() && contains(saving.output + saving.errors, "--spv");
     const std::chrono::duration<double> start_up{std::min(plain.wall_seconds, saving.wall_seconds)};
     return ReplayAbilities{
         .version = version, .writes_modules = !lacks_flag, .start_up = std::chrono::ceil<milliseconds>(start_up)};

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "gpu_exec/process/scratch_directory.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::replay_tool {
 namespace {
@@ -15,22 +16,20 @@ namespace {
 constexpr std::string_view load_error = ": could not load request";
 constexpr int usage_status = 2;
 
-bool holds(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 bool starts_a_line(std::string_view text, const std::string& start) {
-  return text.starts_with(start) || holds(text, "\n" + start);
+  return text.starts_with(start) || contains(text, "\n" + start);
 }
 
-bool is_base64(unsigned char letter) { return std::isalnum(letter) != 0 || holds("+/=", std::string(1, letter)); }
+bool is_base64(unsigned char letter) { return std::isalnum(letter) != 0 || contains("+/=", std::string(1, letter)); }
 
 // Every request starts with the same letters, but a quotation may have lost its start. A path can be as long, and is
 // told apart by its many slashes.
 bool is_request_text(std::string_view word) {
   constexpr std::size_t longest_plain_word = 64;
   const auto slashes = static_cast<std::size_t>(std::ranges::count(word, '/'));
-  return holds(word, "NVNQQ") || (word.size() > longest_plain_word && (slashes < 4 || word.size() > 255));
+  return contains(word, "NVNQQ") || (word.size() > longest_plain_word && (slashes < 4 || word.size() > 255));
 }
 
 }  // namespace
@@ -46,7 +45,7 @@ std::vector<std::string> environment() {
 }
 
 bool is_replay_tool(const process::CommandLine& tool, process::Launcher& launcher) {
-  if (holds(file_name(tool.arguments.front()), "shader_replay")) return true;
+  if (contains(file_name(tool.arguments.front()), "shader_replay")) return true;
   const auto directory = process::ScratchDirectory::create();
   if (!directory) return false;
   process::Command bare{.line = tool, .directory = directory->path(), .timeout = std::chrono::seconds(10)};
@@ -55,7 +54,7 @@ bool is_replay_tool(const process::CommandLine& tool, process::Launcher& launche
   const process::RunResult run = launcher.run(bare);
   const std::string usage = run.errors + run.output;
   return run.ending == process::Ending::Exited && run.code == usage_status &&
-         (holds(usage, "replay") || holds(usage, input_ending));
+         (contains(usage, "replay") || contains(usage, input_ending));
 }
 
 process::CommandLine command_for(process::CommandLine tool, const std::string& request) {
@@ -80,8 +79,8 @@ std::optional<std::string_view> failed_phase(std::string_view output) {
   for (const std::string_view phase : phases) {
     if (starts_a_line(output, fmt::format("  {} failed:", phase))) return phase;
   }
-  if (holds(output, load_error)) return "loading the request";
-  if (holds(output, "could not write ")) return "writing the module";
+  if (contains(output, load_error)) return "loading the request";
+  if (contains(output, "could not write ")) return "writing the module";
   return std::nullopt;
 }
 

@@ -1,5 +1,4 @@
 // The interpreter and the recompiler share no arithmetic. Here every float opcode runs through both, on edge values.
-#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -10,6 +9,7 @@
 #include "oracles/checks/execution.hpp"
 #include "recompiler/rdna/opcode.hpp"
 #include "recompiler/support/random.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -25,8 +25,6 @@ struct Statement {
   std::string text;
   unsigned words = 1;
 };
-
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 // The width of the numbers in the rows that an opcode reads, or 0 if it is not under test.
 unsigned input_width(const rdna::OpcodeInfo& info) {

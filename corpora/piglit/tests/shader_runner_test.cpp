@@ -1,12 +1,10 @@
 #include "corpora/piglit/shader_runner.hpp"
 
-#include <cstdlib>
-#include <filesystem>
-
 #include <gmock/gmock.h>
 
 #include "corpora/piglit/scoreboard.hpp"
 #include "corpora/piglit/shader_script.hpp"
+#include "gpu_exec/process/scratch_directory.hpp"
 #include "lab/hosts.hpp"
 
 namespace lockstep::piglit {
@@ -105,20 +103,18 @@ class ShaderRunner : public testing::TestWithParam<const char*> {
     auto opened = lab::open_host({.on = GetParam()});
     ASSERT_TRUE(opened) << opened.error().message;
     host_ = std::move(*opened);
-    ASSERT_NE(mkdtemp(cache_.data()), nullptr);
   }
-  void TearDown() override { std::filesystem::remove_all(cache_); }
 
   void expect_with(std::string_view from, std::string_view to, Kind kind, const std::string& reason) {
     std::string text(all_resources);
-    const Outcome outcome = run_shader_test(text.replace(text.find(from), from.size(), to), *host_, cache_);
+    const Outcome outcome = run_shader_test(text.replace(text.find(from), from.size(), to), *host_, cache_.path());
     EXPECT_EQ(outcome.kind, kind) << to << ": " << outcome.reason;
     EXPECT_THAT(outcome.reason, HasSubstr(reason));
   }
 
  private:
   std::unique_ptr<Host> host_;
-  std::string cache_ = testing::TempDir() + "lockstep-piglit-XXXXXX";
+  process::ScratchDirectory cache_ = *process::ScratchDirectory::create();
 };
 
 TEST_P(ShaderRunner, PassesOnlyWhenEveryProbeHolds) {

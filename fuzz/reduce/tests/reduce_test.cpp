@@ -62,7 +62,9 @@ class ReduceProgram : public testing::Test {
  protected:
   std::unique_ptr<Host> host_ = *machine::open_machine({});
   std::unique_ptr<Subject> faulty_ = *open_subject("fault:mad-fused");
-  ProgramCheck check_ = execution_check(*faulty_, *host_);
+  ProgramCheck check_ = [this](const ProgramCase& program) {
+    return check_execution(program, run_truth(program), *faulty_, *host_);
+  };
 };
 
 TEST_F(ReduceProgram, EndsInARowProbeOfOneInstruction) {

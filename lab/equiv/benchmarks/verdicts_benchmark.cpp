@@ -1,6 +1,5 @@
 // Counts the verdicts of `equiv` on modules against their changed forms and their mutants. ci/eval-equiv runs it.
 
-#include <charconv>
 #include <cstdio>
 #include <filesystem>
 #include <map>
@@ -16,6 +15,7 @@
 #include "lab/spirv_file.hpp"
 #include "recompiler/spirv/tools.hpp"
 #include "recompiler/support/files.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::equiv {
 namespace {
@@ -32,10 +32,8 @@ struct Settings {
 };
 
 Result<std::uint64_t> parse_number(std::string_view text) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) return bad_input("'{}' is not a number", text);
-  return number;
+  if (const auto number = number_from<std::uint64_t>(text)) return *number;
+  return bad_input("'{}' is not a number", text);
 }
 
 Result<Settings> parse_settings(std::span<char*> arguments) {
