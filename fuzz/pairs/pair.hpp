@@ -14,7 +14,7 @@
 #include "recompiler/options.hpp"
 
 // An old and a new form of one algorithm, with what must hold between them. Listing a pair in pairs.inc gives it a row
-// in `lockstep check`, a property test, a libFuzzer target and a benchmark. See docs/adding-a-pair.md.
+// in `lockstep check`, a property test, a libFuzzer target and a benchmark. See docs/extending.md.
 namespace lockstep::fuzz {
 
 struct PairBench {

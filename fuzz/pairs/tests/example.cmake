@@ -1,13 +1,15 @@
-# Follows docs/adding-a-pair.md: its three listings become a fault, a pair and the only line of a list of pairs, in a
-# folder whose files are found before the project's own.
-set(page ${PROJECT_SOURCE_DIR}/docs/adding-a-pair.md)
+# Follows "A pair" in docs/extending.md: its three listings become a fault, a pair and the only line of a list of pairs,
+# in a folder whose files are found before the project's own.
+set(page ${PROJECT_SOURCE_DIR}/docs/extending.md)
 set(faults ${PROJECT_SOURCE_DIR}/recompiler/faults.inc)
 set(example ${CMAKE_CURRENT_BINARY_DIR}/example)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page} ${faults})
 
 file(READ ${page} text)
+string(FIND "${text}" "\n## A pair\n" start)
+string(SUBSTRING "${text}" ${start} -1 text)
 if(NOT text MATCHES "```cpp\n([^`]*)```[^;]*```cpp\n([^`]*)```.*```cpp\n([^`]*)```")
-  message(FATAL_ERROR "${page} must hold three C++ listings")
+  message(FATAL_ERROR "${page} must end with a pair in three C++ listings")
 endif()
 set(fault_line "${CMAKE_MATCH_1}")
 set(source "${CMAKE_MATCH_2}")
