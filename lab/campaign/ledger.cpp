@@ -62,7 +62,7 @@ void add_point(std::vector<ProgressPoint>& points, const ProgressPoint& now) {
 }  // namespace
 
 Ledger::Ledger(Campaign& campaign, const CampaignFolder& folder, std::vector<std::string> known)
-    : campaign_(campaign), folder_(folder), known_(std::move(known)) {
+    : campaign_(campaign), folder_(folder), known_(std::move(known)), programs_with_(rdna::all_opcodes().size()) {
   mark_known(campaign_, known_);
 }
 
@@ -74,7 +74,11 @@ void Ledger::count(const Judgement& judgement, bool is_private) {
       .counts.add(verdict.kind, judgement.comparisons);
 
   if (judgement.program != 0) campaign_.programs.add(judgement.program);
-  for (const rdna::Opcode opcode : judgement.opcodes) ++campaign_.opcodes[std::string{rdna::info(opcode).mnemonic}];
+  for (const rdna::Opcode opcode : judgement.opcodes) {
+    std::uint64_t*& programs = programs_with_[static_cast<std::size_t>(opcode)];
+    if (programs == nullptr) programs = &campaign_.opcodes[std::string{rdna::info(opcode).mnemonic}];
+    ++*programs;
+  }
   // A known wrong result has been compared; a known crash has not.
   if (verdict.agrees() || verdict.signature == "wrong-result") {
     campaign_.decided = campaign_.decided || judgement.decisive;

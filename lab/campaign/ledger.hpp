@@ -42,6 +42,7 @@ class Ledger {
   Campaign& campaign_;
   const CampaignFolder& folder_;
   std::vector<std::string> known_;
+  std::vector<std::uint64_t*> programs_with_;  // by opcode, into campaign_.opcodes: looking names up is slow
 };
 
 }  // namespace lockstep::lab

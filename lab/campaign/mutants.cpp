@@ -5,6 +5,7 @@
 
 #include "fuzz/mutators/mutate.hpp"
 #include "fuzz/program_generator.hpp"
+#include "lab/check/corpus.hpp"
 #include "lab/check/probing.hpp"
 #include "lab/check/program_batches.hpp"
 #include "lab/inputs.hpp"
@@ -72,14 +73,8 @@ Result<std::vector<ProgramCase>> load_own_seeds(const std::vector<std::string>& 
 }
 
 Result<std::vector<ProgramCase>> load_corpus_seeds() {
-  LOCKSTEP_ASSIGN(const std::string folder, corpus_folder());
-  LOCKSTEP_ASSIGN(const auto files, expand_paths({folder}, {".toml"}));
-  std::vector<ProgramCase> seeds;
-  for (const std::string& file : files) {
-    LOCKSTEP_ASSIGN(AnyCase test, load_case(file));
-    auto* const program = std::get_if<ProgramCase>(&test);
-    if (program != nullptr && is_quick(*program)) seeds.push_back(std::move(*program));
-  }
+  LOCKSTEP_ASSIGN(std::vector<ProgramCase> seeds, corpus_programs());
+  std::erase_if(seeds, [](const ProgramCase& each) { return !is_quick(each); });
   return seeds;
 }
 

@@ -5,6 +5,7 @@
 
 #include "fuzz/mutators/listing.hpp"
 #include "fuzz/mutators/mutants.hpp"
+#include "lab/check/corpus.hpp"
 #include "lab/check/program_batches.hpp"
 #include "lab/inputs.hpp"
 #include "oracles/case/case_file.hpp"
@@ -46,7 +47,15 @@ Judgement judge_compile(std::string_view source, const RequestCase& test, Bench&
   return judge_compile(source, {.name = test.name, .shader = std::move(*shader), .is_private = test.is_private}, bench);
 }
 
-Result<std::vector<RequestCase>> load_seeds(const std::vector<std::string>& paths, bool are_private) {
+Result<std::vector<RequestCase>> corpus_seeds() {
+  const Result<std::vector<ProgramCase>>& programs = corpus_programs();
+  if (!programs) return programs.error();
+  std::vector<RequestCase> seeds;
+  for (const ProgramCase& program : *programs) seeds.push_back({.request = to_request(program)});
+  return seeds;
+}
+
+Result<std::vector<RequestCase>> private_seeds(const std::vector<std::string>& paths) {
   LOCKSTEP_ASSIGN(const auto files, expand_paths(paths, {".toml", ".req"}));
   std::vector<RequestCase> seeds;
   std::vector<std::string> warnings;  // the check of these same files gives them
@@ -59,7 +68,7 @@ Result<std::vector<RequestCase>> load_seeds(const std::vector<std::string>& path
       }
     }
   }
-  for (RequestCase& seed : seeds) seed.is_private = are_private;
+  for (RequestCase& seed : seeds) seed.is_private = true;
   if (seeds.empty()) return bad_input("--only requests: the given files hold no compute request or program to mutate");
   return seeds;
 }
@@ -94,11 +103,7 @@ Batch stored_requests(const std::string& source, const std::vector<std::string>&
 Result<Batch> mutated_requests(const std::vector<std::string>& paths, std::uint64_t seed, std::uint64_t first,
                                std::uint64_t count) {
   const bool own = paths.empty();
-  std::vector<std::string> sources = paths;
-  if (own) {
-    LOCKSTEP_ASSIGN(sources.emplace_back(), corpus_folder());
-  }
-  LOCKSTEP_ASSIGN(std::vector<RequestCase> loaded, load_seeds(sources, !own));
+  LOCKSTEP_ASSIGN(std::vector<RequestCase> loaded, own ? corpus_seeds() : private_seeds(paths));
   const auto seeds = std::make_shared<const std::vector<RequestCase>>(std::move(loaded));
   std::string picked;
   for (const std::string& path : paths) picked += shell_quoted(path) + ' ';
