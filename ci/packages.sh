@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # What each job needs, and how to get it. Needs are probed as tools and files, so that any distribution that has them
-# will do; the names are Debian 12's. Source ci/common.sh first.
+# will do; the names are Debian 12's, and name_here translates them for later releases.
+# Source ci/common.sh first.
 
 missing=()
 
@@ -42,7 +43,7 @@ needs_of_lab() {
   need cmake has_command cmake
   need ninja-build has_command ninja
   need clang-19 find_compiler
-  need llvm-19 has_llvm_library
+  need libllvm19 has_llvm_library
   need spirv-tools has_header spirv-tools/libspirv.hpp
   need spirv-headers has_header spirv/unified1/spirv.core.grammar.json
   need libvulkan-dev has_header vulkan/vulkan_core.h
@@ -56,9 +57,13 @@ needs_of_lab() {
   need libssl-dev has_header openssl/evp.h
 }
 
-needs_of_kernels() {
+needs_of_code_objects() {
   need clang-19 llvm_tool clang
   need lld-19 llvm_tool ld.lld
+}
+
+needs_of_kernels() {
+  needs_of_code_objects
   need rocm-device-libs find_device_libraries
 }
 
@@ -84,8 +89,17 @@ needs_of_tests() {
   need librapidcheck-dev has_header rapidcheck.h
   need libbenchmark-dev has_header benchmark/benchmark.h
   need libmpfr-dev has_header mpfr.h
+  needs_of_code_objects
   needs_of_parallel
   needs_of_glsl
+}
+
+needs_of_installing() {
+  need git has_command git
+  if has_command apt-get; then
+    need dpkg-dev has_command dpkg-shlibdeps
+    need file has_command file
+  fi
 }
 
 needs_of_sanitizers() { need libclang-rt-19-dev has_sanitizer_runtime; }
@@ -117,15 +131,44 @@ find_missing() {
 
 cannot_install() { die "$1. Install these Debian packages, or your distribution's equivalents: ${missing[*]}"; }
 
+# name_here PACKAGE: what this release calls one of Debian 12's packages. Fails if it is not among $offered.
+name_here() {
+  local names=("$1") name
+  case $1 in
+    clang-*19 | lld-19 | llvm-19 | libllvm19 | libclang-rt-19-dev)
+      mapfile -t names < <(seq -f "${1/19/%g}" "${oldest_llvm:?}" $((oldest_llvm + 20)))
+      ;;
+    rocm-device-libs) mapfile -t -O 1 names < <(seq -f "$1-%g" 17 40) ;;
+    spirv-tools) names=(spirv-tools-dev spirv-tools) ;;
+    linux-perf) names+=(linux-tools-generic) ;;
+  esac
+  for name in "${names[@]}"; do
+    if grep -qxF "$name" <<<"$offered"; then
+      printf '%s\n' "$name"
+      return
+    fi
+  done
+  return 1
+}
+
+# Prints the missing packages under this release's names. One that it lacks keeps its name, for apt-get to complain of.
+packages_to_install() {
+  local package offered
+  offered=$(apt-cache pkgnames) || true
+  {
+    for package in "${missing[@]}"; do name_here "$package" || printf '%s\n' "$package"; done
+    # g++ is enough to go on with, but the fuzzers need clang, and it builds faster.
+    llvm_tool clang++ >/dev/null || name_here clang-19 || true
+    llvm_tool ld.lld >/dev/null || name_here lld-19 || true
+  } | sort -u
+}
+
 install_missing() {
-  local as_root=() packages=("${missing[@]}")
+  local as_root=() packages
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o Acquire::Retries=1 -o Acquire::http::Timeout=10
     -o Acquire::https::Timeout=10 -o DPkg::Lock::Timeout=60)
   has_command apt-get || cannot_install "packages are missing, and there is no apt-get"
-  # g++ is enough to go on with, but the fuzzers need clang, and it builds faster.
-  llvm_tool clang++ >/dev/null || [[ " ${packages[*]} " == *" clang-19 "* ]] || packages+=(clang-19)
-  llvm_tool ld.lld >/dev/null || [[ " ${packages[*]} " == *" lld-19 "* ]] || packages+=(lld-19)
-  say "Installing with apt-get: ${packages[*]}"
+  say "Missing, so installing with apt-get: ${missing[*]}"
 
   if (($(id -u) != 0)); then
     has_command sudo || cannot_install "packages are missing, and there is no sudo"
@@ -135,8 +178,10 @@ install_missing() {
   fi
   # One unreachable source need not matter, so only the installation decides.
   "${as_root[@]}" "${apt[@]}" update </dev/null >&2 || say "apt-get update failed; trying the lists that are here"
+  mapfile -t packages < <(packages_to_install)
+  say "Installing: ${packages[*]}"
   "${as_root[@]}" "${apt[@]}" install -y --no-install-recommends "${packages[@]}" </dev/null >&2 ||
-    cannot_install "apt-get failed (is there a network?)"
+    cannot_install "apt-get failed (is there a network, and is this Debian 12, Ubuntu 24.04 or later?)"
 }
 
 # provide JOB...: makes sure of what these jobs need. Each has a needs_of_ function above.

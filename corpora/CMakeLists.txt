@@ -7,7 +7,6 @@ foreach(path ${kernels})
 endforeach()
 configure_file(cpu/kernel_table.cpp.in kernel_table.cpp @ONLY)
 
-find_package(Threads REQUIRED)
 lockstep_part(corpora EXCLUDE piglit tool PUBLIC lockstep_oracles PRIVATE Threads::Threads)
 target_sources(lockstep_corpora PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/kernel_table.cpp)
 add_subdirectory(piglit)

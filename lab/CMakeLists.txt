@@ -1,4 +1,4 @@
-lockstep_part(lab EXCLUDE cli targets PUBLIC lockstep_fuzz PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)
+lockstep_part(lab EXCLUDE cli targets PUBLIC lockstep_fuzz nlohmann_json::nlohmann_json PRIVATE OpenSSL::Crypto)
 set_source_files_properties(provenance.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
 # An export says what each opcode's truth rests on, in the words of the manual's table.
@@ -24,9 +24,15 @@ add_executable(lockstep-adapter cli/adapter_main.cpp)
 target_link_libraries(lockstep-adapter PRIVATE lockstep_oracles)
 target_compile_definitions(lockstep-adapter PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
+foreach(program lockstep lockstep-runner lockstep-adapter)
+  add_executable(Lockstep::${program} ALIAS ${program})
+endforeach()
+
 # The programs find the corpus relative to themselves, in the build tree as when installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/lockstep)
-file(RELATIVE_PATH corpus ${PROJECT_BINARY_DIR}/share/lockstep ${PROJECT_SOURCE_DIR}/corpora/cases)
+file(REAL_PATH ${PROJECT_BINARY_DIR}/share/lockstep shared_folder)
+file(REAL_PATH ${PROJECT_SOURCE_DIR}/corpora/cases corpus)
+file(RELATIVE_PATH corpus ${shared_folder} ${corpus})
 file(CREATE_LINK ${corpus} ${PROJECT_BINARY_DIR}/share/lockstep/cases SYMBOLIC)
 
 lockstep_entry_targets(lockstep_lab)

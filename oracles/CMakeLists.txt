@@ -1,4 +1,3 @@
-find_package(Threads REQUIRED)
 lockstep_part(oracles PUBLIC lockstep_gpu_exec PRIVATE tomlplusplus::tomlplusplus Threads::Threads)
 lockstep_benchmarks(lockstep_oracles)
 lockstep_tests(lockstep_oracles nlohmann_json::nlohmann_json)

@@ -1,6 +1,6 @@
 lockstep_part(recompiler EXCLUDE generator
               PUBLIC lockstep_checks fmt::fmt SPIRV-Headers::SPIRV-Headers
-              PRIVATE SPIRV-Tools-opt SPIRV-Tools-static ${CMAKE_DL_LIBS})
+              PRIVATE SPIRV-Tools-opt ${CMAKE_DL_LIBS})
 lockstep_benchmarks(lockstep_recompiler)
 lockstep_tests(lockstep_recompiler)
 
