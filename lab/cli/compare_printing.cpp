@@ -5,15 +5,15 @@
 
 #include "lab/cli/terminal.hpp"
 #include "lab/compare/kept_files.hpp"
-#include "lab/compare/public_text.hpp"
 #include "lab/compare/sections.hpp"
+#include "lab/public_text.hpp"
 
 namespace lockstep::cli {
 namespace {
 
 using compare::InputResult;
-using compare::printable;
 using compare::Report;
+using lab::printable;
 
 std::string printable_lines(std::string_view text) {
   std::string lines;
@@ -46,7 +46,7 @@ void print_next_steps(const Report& report, bool details, std::size_t most) {
       const std::string said = details ? compare::private_details(result) : "";
       if ((result.kept.empty() && said.empty()) || shown == most) continue;
       if (shown++ == 0) fmt::print("To look into (private: derived from the inputs)\n");
-      fmt::print("  {}: {}\n", printable(compare::without_home(report.inputs[result.index].name)), name(verdict));
+      fmt::print("  {}: {}\n", printable(lab::without_home(report.inputs[result.index].name)), name(verdict));
       for (const std::string& command : result.repeat) fmt::print("    replay   {}\n", printable(command));
       if (!result.kept.empty()) fmt::print("    details  {}/details.txt\n", printable(result.kept));
       fmt::print("{}", indented(printable_lines(said), 4));

@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
-#include "lab/compare/public_text.hpp"
 #include "lab/compare/report.hpp"
 #include "lab/provenance.hpp"
+#include "lab/public_text.hpp"
 
 namespace lockstep::compare {
 namespace {
@@ -26,9 +26,10 @@ Json json_of(const Samples& samples) {
 Json json_of(const Side& side) {
   Json files = Json::array();
   for (const HashedFile& file : side.files)
-    files.push_back({{"path", without_home(file.path)}, {"sha256", file.sha256}});
-  return {
-      {"label", without_home(side.label)}, {"command", without_home(process::to_string(side.line))}, {"files", files}};
+    files.push_back({{"path", lab::without_home(file.path)}, {"sha256", file.sha256}});
+  return {{"label", lab::without_home(side.label)},
+          {"command", lab::without_home(process::to_string(side.line))},
+          {"files", files}};
 }
 
 Json json_of_side(const InputResult& result, std::size_t side) {
@@ -50,7 +51,7 @@ Json json_of_input(const Report& report, std::size_t at) {
   const InputResult& result = report.results[at];
   const Input& input = report.inputs[result.index];
   const Judgement& judgement = result.judgement;
-  Json json{{"path", without_home(input.name)},
+  Json json{{"path", lab::without_home(input.name)},
             {"verdict", name(judgement.verdict)},
             {"reason", judgement.reason},
             {"sha256", input.file.sha256},
@@ -69,13 +70,13 @@ Json json_of_input(const Report& report, std::size_t at) {
                        {"differing_blocks_run", coverage.differing_blocks_run}};
   }
   if (!result.pairs.empty()) json["time"] = json_of(report.timing.inputs[at]);
-  if (!result.kept.empty()) json["kept"] = without_home(result.kept);
+  if (!result.kept.empty()) json["kept"] = lab::without_home(result.kept);
   return json;
 }
 
 Json paths_of(const Report& report, const std::vector<std::size_t>& indices) {
   Json paths = Json::array();
-  for (const std::size_t at : indices) paths.push_back(without_home(report.inputs[report.results[at].index].name));
+  for (const std::size_t at : indices) paths.push_back(lab::without_home(report.inputs[report.results[at].index].name));
   return paths;
 }
 

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "lab/compare/public_text.hpp"
 #include "lab/inputs.hpp"
+#include "lab/public_text.hpp"
 #include "recompiler/support/files.hpp"
 
 namespace lockstep::compare {
@@ -42,7 +42,7 @@ std::string private_details(const InputResult& result) {
     if (!message.empty()) add(fmt::format("{} printed:\n{}", side_names[side], message));
   }
   add(result.judgement.detail);
-  return without_home(text);
+  return lab::without_home(text);
 }
 
 Status keep_files(const std::string& folder, const Options& options, const BySide<Side>& sides, const Input& input,
@@ -51,7 +51,7 @@ Status keep_files(const std::string& folder, const Options& options, const BySid
   if (!needs_looking_into(judgement.verdict, options.require)) return {};
   // The number keeps equal names apart, so the name may be cut to fit.
   const std::string file_name = std::filesystem::path(input.name).filename().string();
-  result.kept = fmt::format("{}/{}-{}", folder, result.index + 1, printable(file_name.substr(0, 50)));
+  result.kept = fmt::format("{}/{}-{}", folder, result.index + 1, lab::printable(file_name.substr(0, 50)));
   LOCKSTEP_TRY(lab::make_folder(result.kept));
 
   std::string input_path = input.file.path;
@@ -79,8 +79,8 @@ Status keep_files(const std::string& folder, const Options& options, const BySid
       result.kept + "/details.txt",
       fmt::format("{}{}: {}: {}\n{}\n{}",
                   input.is_generated ? "" : "PRIVATE: derived from your input. Do not upload it.\n",
-                  without_home(input.name), name(judgement.verdict), judgement.reason,
-                  without_home(fmt::format("{}", fmt::join(result.repeat, "\n"))), private_details(result)));
+                  lab::without_home(input.name), name(judgement.verdict), judgement.reason,
+                  lab::without_home(fmt::format("{}", fmt::join(result.repeat, "\n"))), private_details(result)));
 }
 
 }  // namespace lockstep::compare

@@ -6,8 +6,8 @@
 
 #include <fmt/format.h>
 
-#include "lab/compare/public_text.hpp"
 #include "lab/provenance.hpp"
+#include "lab/public_text.hpp"
 #include "recompiler/spirv/tools.hpp"
 
 namespace lockstep::compare {
@@ -200,7 +200,7 @@ class SectionWriter {
   }
 
  private:
-  [[nodiscard]] std::string shown(std::string_view text) const { return style_.quote(without_home(text)); }
+  [[nodiscard]] std::string shown(std::string_view text) const { return style_.quote(lab::without_home(text)); }
   [[nodiscard]] std::string input_name(std::size_t at) const {
     return shown(report_.inputs[report_.results[at].index].name);
   }

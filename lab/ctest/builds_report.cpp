@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <sys/utsname.h>
 
-#include "lab/compare/public_text.hpp"
 #include "lab/provenance.hpp"
+#include "lab/public_text.hpp"
 #include "lab/report/text.hpp"
 
 namespace lockstep::ctest {
@@ -130,7 +130,7 @@ Json vuids_json(const std::map<std::string, std::string>& vuids) {
   return names;
 }
 
-std::string as_code(std::string_view name) { return compare::code_span(public_line(name)); }
+std::string as_code(std::string_view name) { return lab::code_span(public_line(name)); }
 
 }  // namespace
 

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "fuzz/reduce/listing.hpp"
-#include "lab/compare/public_text.hpp"
 #include "lab/export/rules.hpp"
 #include "lab/provenance.hpp"
+#include "lab/public_text.hpp"
 #include "lab/report/text.hpp"
 #include "recompiler/rdna/assembly.hpp"
 
@@ -25,7 +25,7 @@ struct Cell {
 };
 
 std::string as_code(std::string_view text) {
-  return text.empty() ? "not known" : compare::code_span(report::public_line(text));
+  return text.empty() ? "not known" : lab::code_span(report::public_line(text));
 }
 
 // Those that the subject gets wrong; all, if it gave none.

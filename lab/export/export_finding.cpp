@@ -6,11 +6,11 @@
 #include "gpu_exec/process/scratch_directory.hpp"
 #include "lab/campaign/identity.hpp"
 #include "lab/check/one_case.hpp"
-#include "lab/compare/public_text.hpp"
 #include "lab/export/probe_search.hpp"
 #include "lab/inputs.hpp"
 #include "lab/inspect/any_file.hpp"
 #include "lab/provenance.hpp"
+#include "lab/public_text.hpp"
 #include "lab/reduce/noted_check.hpp"
 #include "lab/reduce/reduce_finding.hpp"
 #include "lab/rows/rows_job.hpp"
@@ -247,7 +247,7 @@ class Exporter {
       const request::Request request = program != nullptr ? to_request(*program) : given->request;
       LOCKSTEP_TRY(write_text_file(folder + "/case.req", request::to_text(request)));
     }
-    if (auto& note = lab::finding_of(test_)) note->subject = compare::without_home(note->subject);
+    if (auto& note = lab::finding_of(test_)) note->subject = lab::without_home(note->subject);
     LOCKSTEP_TRY(write_text_file(folder + "/case.toml", case_text(test_)));
     account_.is_private = is_private(test_);
     return write_text_file(folder + "/README.md", to_markdown(account_));

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "lab/compare/public_text.hpp"
+#include "lab/public_text.hpp"
 #include "lab/report/tables.hpp"
 #include "lab/report/text.hpp"
 
@@ -22,7 +22,7 @@ std::string within(std::size_t budget, const std::vector<std::string>& pieces) {
   return fmt::format("{}\n{} more in `index.html`.\n", text, grouped(pieces.size() - taken));
 }
 
-std::string span_of(std::string_view text) { return text.empty() ? "" : compare::code_span(text); }
+std::string span_of(std::string_view text) { return text.empty() ? "" : lab::code_span(text); }
 
 std::string markdown_of(const Table& table) {
   if (table.rows.empty()) return {};

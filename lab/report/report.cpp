@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "lab/compare/public_text.hpp"
 #include "lab/inputs.hpp"
+#include "lab/public_text.hpp"
 #include "lab/report/text.hpp"
 #include "recompiler/support/files.hpp"
 
@@ -17,7 +17,7 @@ Status copy_case(const Finding& finding, const std::string& folder) {
   LOCKSTEP_ASSIGN(const Bytes bytes, read_file(finding.record.file));
   if (!finding.copy.ends_with(".toml")) return write_file(case_path(finding, folder), bytes);
   // A case names its subject, whose command may lie in a home folder.
-  return write_text_file(case_path(finding, folder), compare::without_home(std::string(bytes.begin(), bytes.end())));
+  return write_text_file(case_path(finding, folder), lab::without_home(std::string(bytes.begin(), bytes.end())));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "lab/compare/public_text.hpp"
+#include "lab/public_text.hpp"
 #include "oracles/subjects/replay_tool.hpp"
 #include "recompiler/support/text.hpp"
 
@@ -18,7 +18,7 @@ constexpr std::size_t block_bytes = 12'000;
 
 std::string public_line(std::string_view text) {
   const std::string kept = replay_tool::without_request_text(text);
-  const std::string shown = compare::printable(compare::without_home(std::string_view{kept}.substr(0, line_bytes)));
+  const std::string shown = lab::printable(lab::without_home(std::string_view{kept}.substr(0, line_bytes)));
   return kept.size() > line_bytes ? shown + "…" : shown;
 }
 

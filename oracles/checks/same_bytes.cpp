@@ -11,8 +11,6 @@ std::string outcome(const Result<CompiledShader>& result) {
   return result ? "a module" : "the error '" + result.error().message + "'";
 }
 
-}  // namespace
-
 Verdict compare_modules(const Words& fast, const Words& reference) {
   if (fast == reference) return Verdict::agree();
   const auto first = std::ranges::mismatch(fast, reference).in1 - fast.begin();
@@ -21,6 +19,8 @@ Verdict compare_modules(const Words& fast, const Words& reference) {
                                        "at word {}",
                                        fast.size(), reference.size(), first));
 }
+
+}  // namespace
 
 Verdict compare_outcomes(const Result<CompiledShader>& fast, const Result<CompiledShader>& reference) {
   if (fast && reference) return compare_modules(fast->module, reference->module);

@@ -6,8 +6,8 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
-#include "lab/compare/public_text.hpp"
 #include "lab/compare/tests/modules.hpp"
+#include "lab/public_text.hpp"
 #include "oracles/subjects/replay_tool.hpp"
 
 namespace lockstep::compare {
@@ -79,14 +79,14 @@ TEST(Examine, SurvivesACrashOrAHangOfEquiv) {
 }
 
 TEST(PublicText, StripsHomeFolders) {
-  EXPECT_EQ(without_home("/home/ann/bin/tool --rules=/Users/bo/r -I/home/cy"), "~/bin/tool --rules=~/r -I~");
-  EXPECT_EQ(without_home("../../home/ann/a.req"), "../..~/a.req");
-  EXPECT_EQ(without_home("dumps/home/a.req"), "dumps/home/a.req");
+  EXPECT_EQ(lab::without_home("/home/ann/bin/tool --rules=/Users/bo/r -I/home/cy"), "~/bin/tool --rules=~/r -I~");
+  EXPECT_EQ(lab::without_home("../../home/ann/a.req"), "../..~/a.req");
+  EXPECT_EQ(lab::without_home("dumps/home/a.req"), "dumps/home/a.req");
 }
 
 TEST(PublicText, EscapesAllButPrintableCharacters) {
-  EXPECT_EQ(printable("a\n\x1b[\xff|é", "|"), "a\\x0a\\x1b[\\xff\\x7cé");
-  EXPECT_EQ(printable("\xe2\x82"), "\\xe2\\x82");
+  EXPECT_EQ(lab::printable("a\n\x1b[\xff|é", "|"), "a\\x0a\\x1b[\\xff\\x7cé");
+  EXPECT_EQ(lab::printable("\xe2\x82"), "\\xe2\\x82");
 }
 
 TEST(ReplayTool, RemovesRequestsAndKeepsPaths) {

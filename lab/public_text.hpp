@@ -4,7 +4,7 @@
 #include <string_view>
 
 // Makes the user's paths, labels and commands fit to show to others.
-namespace lockstep::compare {
+namespace lockstep::lab {
 
 // Anyone's home folder becomes "~", wherever in the text a path starts with it.
 std::string without_home(std::string_view text);
@@ -16,4 +16,4 @@ std::string printable(std::string_view text, std::string_view also = {});
 // or pass for a tag with a lax renderer, is escaped.
 std::string code_span(std::string_view text);
 
-}  // namespace lockstep::compare
+}  // namespace lockstep::lab

@@ -1,4 +1,4 @@
-#include "lab/compare/public_text.hpp"
+#include "lab/public_text.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -8,7 +8,7 @@
 
 #include <fmt/core.h>
 
-namespace lockstep::compare {
+namespace lockstep::lab {
 namespace {
 
 constexpr std::string_view ends_a_name = "/ '\":,;\n\t`)]}>";
@@ -87,4 +87,4 @@ std::string printable(std::string_view text, std::string_view also) {
 
 std::string code_span(std::string_view text) { return fmt::format("`{}`", printable(text, "`|<")); }
 
-}  // namespace lockstep::compare
+}  // namespace lockstep::lab
