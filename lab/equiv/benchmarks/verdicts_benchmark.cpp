@@ -10,7 +10,7 @@
 
 #include "lab/equiv/canonical.hpp"
 #include "lab/equiv/equiv.hpp"
-#include "lab/equiv/mutants.hpp"
+#include "lab/equiv/tests/mutants.hpp"
 #include "lab/inputs.hpp"
 #include "lab/spirv_file.hpp"
 #include "recompiler/spirv/tools.hpp"

@@ -9,7 +9,7 @@
 
 #include "lab/equiv/canonical.hpp"
 #include "lab/equiv/differing_code.hpp"
-#include "lab/equiv/mutants.hpp"
+#include "lab/equiv/tests/mutants.hpp"
 #include "recompiler/spirv/tools.hpp"
 
 namespace lockstep::equiv {

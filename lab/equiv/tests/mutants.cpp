@@ -1,4 +1,4 @@
-#include "lab/equiv/mutants.hpp"
+#include "lab/equiv/tests/mutants.hpp"
 
 #include <algorithm>
 #include <array>
