@@ -1,45 +1,44 @@
 #include "lab/spirv_file.hpp"
 
 #include <algorithm>
-#include <cctype>
-#include <cstdio>
-
-#include <sys/stat.h>
 
 #include "recompiler/spirv/tools.hpp"
 #include "recompiler/support/files.hpp"
 #include "recompiler/support/limits.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::lab {
 namespace {
 
 using spv::Op;
 
-bool is_magic(std::uint32_t word) { return word == spv::MagicNumber || __builtin_bswap32(word) == spv::MagicNumber; }
-
-bool starts_like_assembly(std::string_view text) {
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t\n")));
-  return text.starts_with(';') || text.starts_with("Op") || text.starts_with('%');
+bool is_binary(std::span<const std::uint8_t> file) {
+  if (file.size() < 4) return false;
+  const auto word = load<std::uint32_t>(file, 0);
+  return word == spv::MagicNumber || __builtin_bswap32(word) == spv::MagicNumber;
 }
 
-Result<Words> decode(const Bytes& bytes) {
-  if (bytes.size() < 4 || !is_magic(load<std::uint32_t>(bytes, 0))) {
-    const Result<std::string> text = decode_text(bytes);
-    if (text && starts_like_assembly(*text)) return spirv::assemble(*text);
-    return to_words(std::span(bytes).first(std::min<std::size_t>(bytes.size(), 4)));  // for the parser to refuse
+// What follows the comments and blank lines at the top.
+std::string_view first_statement(std::string_view text) {
+  while (!text.empty()) {
+    const std::string_view line = trimmed(take_line(text));
+    if (!line.empty() && !line.starts_with(';')) return line;
   }
-  if (bytes.size() % 4 != 0) return bad_input("word {}: the file ends inside a word", bytes.size() / 4);
-  Words words = to_words(bytes);
-  if (words[0] != spv::MagicNumber) {
-    for (std::uint32_t& word : words) word = __builtin_bswap32(word);
-  }
-  return words;
+  return {};
+}
+
+// Generously, because the assembler says best what is wrong with it.
+bool looks_like_assembly(std::string_view text) {
+  const std::string_view first = first_statement(text);
+  return first.starts_with("Op") || first.starts_with('%') || contains(text, "OpMemoryModel");
 }
 
 // The bytes are gone before the module is built, which keeps the peak of memory down.
-Result<Words> read_words(const std::string& path) {
-  LOCKSTEP_ASSIGN(const Bytes bytes, read_file(path, 4 * limits::spirv_words));
-  Result<Words> words = decode(bytes);
+Result<Words> read_words(InputFile file) {
+  const std::string path = file.path();
+  LOCKSTEP_ASSIGN(const Bytes bytes, is_binary(file.head()) ? std::move(file).read(4 * limits::spirv_words)
+                                                            : std::move(file).read_as_text());
+  Result<Words> words = spirv_words_of(bytes);
   if (!words) return words.error().within(path);
   return words;
 }
@@ -72,26 +71,41 @@ Status check_layout(const spirv::Module& module) {
 
 }  // namespace
 
+Result<Words> spirv_words_of(std::span<const std::uint8_t> file) {
+  if (file.empty()) return bad_input("word 0: the file is empty");
+  if (!is_binary(file)) {
+    const Result<std::string> text = decode_text(file);
+    if (text && looks_like_assembly(*text)) return spirv::assemble(*text);
+    return bad_input(
+        "word 0: it is neither a SPIR-V binary, which starts with the magic number {:#010x}, nor SPIR-V assembly",
+        spv::MagicNumber);
+  }
+  if (file.size() % 4 != 0) return bad_input("word {}: the file ends inside a word", file.size() / 4);
+  Words words = to_words(file);
+  if (words[0] != spv::MagicNumber) {
+    for (std::uint32_t& word : words) word = __builtin_bswap32(word);
+  }
+  return words;
+}
+
 Result<spirv::Module> load_spirv_file(const std::string& path) {
-  LOCKSTEP_ASSIGN(const Words words, read_words(path));
+  LOCKSTEP_ASSIGN(InputFile file, InputFile::open(path));
+  return load_spirv_file(std::move(file));
+}
+
+Result<spirv::Module> load_spirv_file(InputFile file) {
+  const std::string path = file.path();
+  LOCKSTEP_ASSIGN(const Words words, read_words(std::move(file)));
   Result<spirv::Module> module = spirv::Module::parse(words);
   if (!module) return module.error().within(path);
   if (const Status layout = check_layout(*module); !layout) return layout.error().within(path);
   return module;
 }
 
-bool is_spirv_file(const std::string& path) {
-  std::string name = path;
-  for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  if (name.ends_with(".spv") || name.ends_with(".spvasm")) return true;
-  // Peeking into a pipe would take the bytes out of it.
-  if (struct stat status{}; stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
-  std::FILE* file = std::fopen(path.c_str(), "rb");
-  if (file == nullptr) return false;
-  std::uint32_t word = 0;
-  const bool has_word = std::fread(&word, sizeof word, 1, file) == 1;
-  std::fclose(file);
-  return has_word && is_magic(word);
+bool is_spirv_file(const InputFile& file) {
+  if (file.ending() == ".spv" || file.ending() == ".spvasm" || is_binary(file.head())) return true;
+  const Result<std::string> text = decode_text(file.head());
+  return text && first_statement(*text).starts_with("OpCapability");
 }
 
 }  // namespace lockstep::lab

@@ -1,15 +1,32 @@
 #include "lab/campaign/known.hpp"
 
-#include <sstream>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "recompiler/support/files.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::lab {
 namespace {
 
-std::string trimmed(const std::string& line) {
-  const std::size_t first = line.find_first_not_of(" \t");
-  return first == std::string::npos ? "" : line.substr(first, line.find_last_not_of(" \t") + 1 - first);
+// In lower case, with one space between words.
+std::string plain(std::string_view text) { return lower_case(fmt::format("{}", fmt::join(split(text, " \t"), " "))); }
+
+bool starts_comment(std::string_view text) {
+  return text.starts_with('#') || text.starts_with(';') || text.starts_with("//") ||
+         (text.starts_with("/*") && text.ends_with("*/"));
+}
+
+// A signature may quote a subject's words, with any of the comment marks in them. So an entry is first tried whole,
+// and then without what may be a comment.
+std::vector<std::string> readings_of(std::string_view entry) {
+  const std::string whole = plain(entry);
+  std::vector<std::string> readings{whole};
+  for (std::size_t at = 1; at < whole.size() && readings.size() == 1; ++at) {
+    if (whole[at - 1] == ' ' && starts_comment(std::string_view{whole}.substr(at)))
+      readings.push_back(whole.substr(0, at - 1));
+  }
+  return readings;
 }
 
 bool matches(std::string_view pattern, std::string_view text) {
@@ -30,15 +47,14 @@ bool matches(std::string_view pattern, std::string_view text) {
 
 Result<std::vector<std::string>> read_known_findings(const std::string& path) {
   LOCKSTEP_ASSIGN(const std::string text, read_text_file(path));
-  std::istringstream lines{text};
   std::vector<std::string> patterns;
   bool versioned = false;
   std::size_t number = 0;
-  for (std::string line; std::getline(lines, line);) {
+  for (std::string_view rest = text; !rest.empty();) {
     ++number;
-    line = trimmed(line);
-    if (line.empty() || line.starts_with('#')) continue;
-    std::string packed = line;
+    const std::string_view line = trimmed(take_line(rest));
+    if (line.empty() || starts_comment(line)) continue;
+    std::string packed = readings_of(line).back();
     std::erase(packed, ' ');
     if (packed == "format=1") {
       versioned = true;  // it may come again, in files that were joined
@@ -47,7 +63,7 @@ Result<std::vector<std::string>> read_known_findings(const std::string& path) {
     } else if (!versioned) {
       return bad_input("{}:{}: a known-findings file starts with the line 'format = 1'", path, number);
     } else {
-      patterns.push_back(line);
+      patterns.emplace_back(line);
     }
   }
   return patterns;
@@ -58,8 +74,11 @@ void mark_known(Campaign& campaign, const std::vector<std::string>& patterns) {
   campaign.stale.clear();
   for (const std::string& pattern : patterns) {
     bool used = false;
-    for (CampaignFinding& finding : campaign.findings) {
-      if (matches(pattern, trimmed(finding.signature))) used = finding.known = true;
+    for (const std::string& reading : readings_of(pattern)) {
+      for (CampaignFinding& finding : campaign.findings) {
+        if (matches(reading, plain(finding.signature))) used = finding.known = true;
+      }
+      if (used) break;
     }
     if (!used) campaign.stale.push_back(pattern);
   }

@@ -53,18 +53,15 @@ Result<std::vector<ProgramCase>> load_own_seeds(const std::vector<std::string>& 
     }
   };
   for (const std::string& file : files) {
-    if (is_request_file(file)) {
-      LOCKSTEP_ASSIGN(const auto requests, load_requests(file, warnings));
-      for (const RequestCase& each : requests) add(to_program(each, mutant_fuel));
-      continue;
-    }
-    LOCKSTEP_ASSIGN(AnyCase test, load_case(file));
-    if (auto* const program = std::get_if<ProgramCase>(&test)) {
-      add(std::move(*program));
-    } else if (const auto* const request = std::get_if<RequestCase>(&test)) {
-      add(to_program(*request, mutant_fuel));
-    } else {
-      ++left_out;
+    LOCKSTEP_ASSIGN(std::vector<AnyCase> cases, load_cases(file, warnings));
+    for (AnyCase& test : cases) {
+      if (auto* const program = std::get_if<ProgramCase>(&test)) {
+        add(std::move(*program));
+      } else if (const auto* const request = std::get_if<RequestCase>(&test)) {
+        add(to_program(*request, mutant_fuel));
+      } else {
+        ++left_out;
+      }
     }
   }
   if (seeds.empty()) return bad_input("{}: no program or compute request to mutate", paths.front());

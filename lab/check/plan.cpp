@@ -17,6 +17,7 @@
 #include "lab/packs/pack_batches.hpp"
 #include "lab/spirv_file.hpp"
 #include "oracles/case/any_case.hpp"
+#include "oracles/case/case_input.hpp"
 #include "oracles/checks/sound_ir.hpp"
 #include "recompiler/spirv/tools.hpp"
 
@@ -136,8 +137,10 @@ struct StoredCases {
   }
 };
 
-Result<std::vector<AnyCase>> load_bare_module(const std::string& file) {
-  LOCKSTEP_ASSIGN(const spirv::Module module, load_spirv_file(file));
+Result<std::vector<AnyCase>> load_module_or_cases(const std::string& file, std::vector<std::string>& warnings) {
+  LOCKSTEP_ASSIGN(InputFile input, InputFile::open(file));
+  if (!is_spirv_file(input)) return load_cases(std::move(input), warnings);
+  LOCKSTEP_ASSIGN(const spirv::Module module, load_spirv_file(std::move(input)));
   ModuleCase test{.name = file, .module = module.serialize()};
   if (const Status valid = spirv::validate(test.module, spirv::ValidFor::AnyClient); !valid) {
     return valid.error().within(file);
@@ -152,7 +155,7 @@ Status add_stored(Plan& plan, const std::string& source, const std::vector<std::
   StoredCases<ModuleCase> modules;
   StoredCases<RequestCase> requests;
   for (const std::string& file : files) {
-    LOCKSTEP_ASSIGN(auto cases, is_spirv_file(file) ? load_bare_module(file) : load_cases(file, plan.warnings));
+    LOCKSTEP_ASSIGN(auto cases, load_module_or_cases(file, plan.warnings));
     for (AnyCase& any : cases) {
       std::optional<Batch> batch = stored_out_of_memory_case(file, any);
       if (!batch) batch = stored_cost_case(file, any);

@@ -8,6 +8,7 @@
 #include "fuzz/programs/opcode_families.hpp"
 #include "lab/inputs.hpp"
 #include "lab/provenance.hpp"
+#include "recompiler/support/comments.hpp"
 #include "recompiler/support/files.hpp"
 
 namespace lockstep::lab {
@@ -83,12 +84,14 @@ Status add_entry(const std::vector<std::string>& words, Deviations& deviations) 
 
 Status parse_deviations(const std::string& text, const std::string& path, Deviations& deviations) {
   constexpr std::string_view version_needed = "a deviations file starts with the line 'format = 1'";
-  std::istringstream lines{text};
+  const Result<std::string> plain = without_comments(text);
+  if (!plain) return plain.error().within(path);
+  std::istringstream lines{*plain};
   bool versioned = false;
   std::size_t number = 0;
   for (std::string line; std::getline(lines, line);) {
     ++number;
-    const std::vector<std::string> words = words_of(line.substr(0, line.find('#')));
+    const std::vector<std::string> words = words_of(line);
     if (words.empty()) continue;
     if (words.front() == "format") {
       versioned = words.size() == 2 && words.back() == "1";

@@ -14,8 +14,12 @@ namespace {
 
 constexpr const char* usage =
     "usage: lockstep-adapter [--fault ID]\n"
-    "Serves the built-in recompiler to `lockstep COMMAND --subject adapter:lockstep-adapter`.\n"
-    "  --fault ID  plant this fault in it\n";
+    "Serves the built-in recompiler as an adapter. `lockstep` starts it, and talks to it on its input and output.\n"
+    "\nOptions:\n"
+    "  --fault ID  Plant this fault in it; `lockstep controls --list` names them\n"
+    "  -h, --help  Show this text\n"
+    "\nExample:\n"
+    "  lockstep check --subject adapter:lockstep-adapter --opcodes v_add_f32 --cases 2 --on machine\n";
 
 Shader shader_of(const adapter::Request& request) {
   const adapter::FloatMode& mode = request.mode;
@@ -80,9 +84,15 @@ adapter::Answer answer(const adapter::Request& request, Subject& recompiler) {
 int main(int argc, char** argv) {
   using namespace lockstep;
   const std::string_view option = argc > 1 ? argv[1] : "";
+  if (option == "--help" || option == "-h") {
+    std::fputs(usage, stdout);
+    return 0;
+  }
   if (argc != 1 && (argc != 3 || option != "--fault")) {
-    std::fputs(usage, option == "--help" ? stdout : stderr);
-    return option == "--help" ? 0 : 2;
+    const std::string cause =
+        option == "--fault" ? "--fault takes one ID" : fmt::format("there is no flag '{}'", option);
+    fmt::print(stderr, "lockstep-adapter: {}\n{}", cause, usage);
+    return 2;
   }
   const auto recompiler = open_subject(argc == 1 ? "builtin" : std::string{"fault:"} + argv[2]);
   if (!recompiler) {

@@ -108,7 +108,7 @@ Command check_command(const std::string& program) {
   Command command{
       "check",
       "Run cases through a recompiler and compare with the truth. With no arguments: the corpus and every check.",
-      "lockstep check --cases 500 --seed 7",
+      "lockstep check --cases 20 --seed 7 --on machine",
       {
           texts("PATH", "", options.paths,
                 "Case files, requests, logs that quote requests, SPIR-V modules, or folders of them"),
@@ -124,7 +124,7 @@ Command check_command(const std::string& program) {
           truth_argument(options.terms),
           pair_argument(options.pairs),
           text("--target", "NAME", options.target, "What to compile for (default: what suits the host)"),
-          text("--out", "DIR", options.out, "Where findings are stored (default lockstep-findings)"),
+          output_folder("--out", options.out, "Where findings are stored (default lockstep-findings)"),
           number("--jobs", 1, 1024, into(options.jobs), "Processes to use (default: one for each core)"),
           flag("--no-reduce", options.reduce, "Store findings as they were found", false),
           fuel_argument(options.interpreter.fuel),

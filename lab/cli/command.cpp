@@ -32,6 +32,20 @@ Argument text(std::string names, std::string placeholder, std::string& target, s
                 });
 }
 
+Argument output_file(std::string names, std::string& target, std::string help) {
+  Argument argument = text(std::move(names), "FILE", target, std::move(help));
+  argument.writes = Argument::Writes::File;
+  argument.path = &target;
+  return argument;
+}
+
+Argument output_folder(std::string names, std::string& target, std::string help) {
+  Argument argument = text(std::move(names), "DIR", target, std::move(help));
+  argument.writes = Argument::Writes::Folder;
+  argument.path = &target;
+  return argument;
+}
+
 Argument texts(std::string names, std::string placeholder, std::vector<std::string>& target, std::string help) {
   Argument argument =
       single(std::move(names), std::move(placeholder), std::move(help), [&target](const std::string& word) {

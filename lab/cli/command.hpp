@@ -17,6 +17,7 @@ enum class Exit : std::uint8_t { Agreed = 0, Finding = 1, BadUsage = 2, Undecide
 // One argument of a command. Names that do not start with a dash are positional.
 struct Argument {
   enum class Arity : std::uint8_t { Flag, One, Many };
+  enum class Writes : std::uint8_t { Nothing, File, Folder };
 
   std::string names;  // such as "-o,--output"
   std::string placeholder;
@@ -24,6 +25,8 @@ struct Argument {
   Arity arity = Arity::One;
   bool is_required = false;
   std::function<Status(const std::string&)> take;
+  Writes writes = Writes::Nothing;
+  const std::string* path = nullptr;  // of what it writes
 
   Argument required() && {
     is_required = true;
@@ -35,13 +38,16 @@ struct Argument {
 struct Command {
   std::string name;
   std::string summary;
-  std::string example;
+  std::string example;  // shell lines that work in an empty folder; a test runs them
   std::vector<Argument> arguments;
   std::function<Result<Exit>()> run;
 };
 
 Argument flag(std::string names, bool& target, std::string help, bool value = true);
 Argument text(std::string names, std::string placeholder, std::string& target, std::string help);
+// Both are checked before the command runs; see output_paths.hpp.
+Argument output_file(std::string names, std::string& target, std::string help);
+Argument output_folder(std::string names, std::string& target, std::string help);
 Argument texts(std::string names, std::string placeholder, std::vector<std::string>& target, std::string help);
 Argument choice(std::string names, std::vector<std::string> allowed, std::string& target, std::string help);
 // Reads "90s", "10m", "8h" or "250ms"; a bare number is seconds.

@@ -74,7 +74,10 @@ Command compare_command() {
   compare::Options& options = arguments->options;
   Command command{"compare",
                   "Run two builds over the same inputs, and compare outputs, behaviour, time and memory.",
-                  "lockstep compare --base main/agc_shader_replay --head mine/agc_shader_replay dumps --markdown pr.md",
+                  "lockstep compare --cases 3 --runs 2 --markdown pr.md \\\n"
+                  "  --base 'lockstep compile {in} -o {out} --algorithms reference' \\\n"
+                  "  --head 'lockstep compile {in} -o {out}'\n"
+                  "# AnyPS5: lockstep compare --base main/agc_shader_replay --head mine/agc_shader_replay dumps",
                   {},
                   [arguments] { return run(*arguments); }};
   for (const std::size_t side : {compare::base, compare::head}) {
@@ -88,7 +91,7 @@ Command compare_command() {
                 "Take only such files from folders (default: all, or .req for agc_shader_replay)"),
           number("--cases", 1, 1'000'000, into(options.cases), "Use this many generated inputs"),
           choice("--kind", lab::generated_kinds(), options.kind,
-                 "Their kind (default: one that the commands can read)"),
+                 "The kind of generated inputs (default: one that the commands can read)"),
           seed_argument(options.equiv.seed),
           number(
               "--runs", 0, 1'000'000, [&options](std::uint64_t runs) { options.runs = static_cast<unsigned>(runs); },
@@ -104,14 +107,15 @@ Command compare_command() {
               "Fail when head is shown to be slower by more than this many percent"),
           text("--float", "LIST", arguments->floats,
                "Float differences to tolerate, such as nan,zero,ulp=4 (default exact)"),
-          number("--effort", 1, 1000, into(options.equiv.effort), "Scales equiv's search (default 1)"),
+          number("--effort", 1, 1000, into(options.equiv.effort),
+                 "Search this many times as long for a difference in behaviour (default 1)"),
           duration("--equiv-timeout", options.equiv_timeout, "The time to validate a pair, and for equiv (default 5m)"),
-          text("--markdown", "FILE", options.markdown, "Also write a block to paste in a pull request"),
+          output_file("--markdown", options.markdown, "Also write a block to paste in a pull request"),
           json_argument(options.json),
           flag("--all", arguments->printing.all_rows, "Print every row of each table"),
           flag("--details", arguments->printing.details,
                "Print tools' messages and differing values, which may quote shaders"),
-          text("--out", "DIR", options.out, "Where the journal and differing modules go (default lockstep-compare)"),
+          output_folder("--out", options.out, "Where the journal and differing modules go (default lockstep-compare)"),
           flag("--resume", options.resume, "Go on with an interrupted comparison"),
       });
   return command;

@@ -21,10 +21,11 @@ Command compile_command() {
   const auto job = std::make_shared<lab::CompileJob>();
   return {"compile",
           "Recompile a case or a request to SPIR-V.",
-          "lockstep compile case.toml -o case.spv --target subgroup32",
+          "lockstep generate --kind case --out cases\n"
+          "lockstep compile cases/*.toml -o case.spv --target subgroup32",
           {
               text("INPUT", "", job->input, "A program case, or a compute request").required(),
-              text("-o,--output", "FILE", job->output, "The module to write").required(),
+              output_file("-o,--output", job->output, "The module to write").required(),
               choice("--algorithms", {"fast", "reference"}, job->algorithms, "The new (default) or the old algorithms"),
               choice("--opt", {"none", "default", "full"}, job->opt, "The SPIRV-Tools pass list (default none)"),
               text("--target", "NAME", job->target, "What to compile for (default portable)"),

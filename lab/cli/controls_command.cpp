@@ -94,13 +94,13 @@ Command controls_command(const std::string& program) {
       "lockstep controls --fault mad-fused cmpx-revives-lanes",
       {
           texts("--fault", "ID", options.faults, "Plant only these (default: all)"),
-          texts("ID", "", options.faults, "More of them"),
+          texts("ID", "", options.faults, "More faults, as after --fault"),
           flag("--list", arguments->list, "List the faults, and plant none"),
           seed_argument(options.seed),
           duration("--time", options.time, "CPU time after which a fault counts as missed (default 60s)"),
           number("--jobs", 1, 1024, into(options.jobs), "Faults to search for at once (default: one for each core)"),
           flag("--no-reduce", options.reduce, "Leave the red cases as they were found", false),
-          text("--out", "DIR", options.out, "Store each fault's case here, as ID.toml"),
+          output_folder("--out", options.out, "Store each fault's case here, as ID.toml"),
           json_argument(arguments->json),
       },
       [arguments] { return run(*arguments); }};

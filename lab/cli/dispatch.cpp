@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdio>
 #include <new>
 
@@ -6,14 +7,16 @@
 #include <CLI/Formatter.hpp>
 
 #include "lab/cli/command.hpp"
+#include "lab/cli/help.hpp"
+#include "lab/cli/output_paths.hpp"
 #include "lab/provenance.hpp"
 
 namespace lockstep::cli {
 namespace {
 
 CLI::Option* declare(CLI::App& app, const Argument& argument) {
-  if (argument.arity == Argument::Arity::Flag) return app.add_flag(argument.names, argument.help);
-  CLI::Option* option = app.add_option(argument.names, CLI::callback_t{}, argument.help);
+  if (argument.arity == Argument::Arity::Flag) return app.add_flag(argument.names)->disable_flag_override();
+  CLI::Option* option = app.add_option(argument.names, CLI::callback_t{});
   option->type_name(argument.placeholder)->required(argument.is_required);
   if (argument.arity == Argument::Arity::One) return option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   // A repeatable option takes one word each time, so that it cannot swallow the paths after it.
@@ -22,16 +25,57 @@ CLI::Option* declare(CLI::App& app, const Argument& argument) {
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
-Result<Exit> run(const Command& command, const std::vector<CLI::Option*>& options) {
+Error usage_error(std::string_view cause, std::string_view command) {
+  return bad_input("{}\nSee `lockstep {}{}--help`.", cause, command, command.empty() ? "" : " ");
+}
+
+Exit show(const std::string& text) {
+  fmt::print("{}", text);
+  return Exit::Agreed;
+}
+
+// `argv[0]` is the command's name.
+Result<Exit> run(const Command& command, int argc, char** argv) {
+  CLI::App parser;
+  std::vector<CLI::Option*> options;
+  for (const Argument& argument : command.arguments) options.push_back(declare(parser, argument));
+  try {
+    parser.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    return show(command_help(command));
+  } catch (const CLI::ParseError& error) {
+    // A mistyped flag is often why a required one seems to be missing.
+    std::vector<std::string> left = parser.remaining();
+    std::erase(left, "--");
+    return usage_error(left.empty() ? error.what() : unexpected_word_message(left.front(), command), command.name);
+  }
+  std::vector<std::vector<std::string>> words;
   for (std::size_t i = 0; i < options.size(); ++i) {
-    for (const std::string& word : options[i]->results()) {
+    for (const std::string& word : words.emplace_back(options[i]->results())) {
       if (const Status taken = command.arguments[i].take(word); !taken) {
         return taken.error().within(options[i]->get_name());
       }
     }
   }
+  LOCKSTEP_TRY(check_output_paths(command.arguments, words));
+  return command.run();
+}
+
+Result<Exit> run(const std::vector<Command>& commands, int argc, char** argv) {
+  if (argc < 2) {
+    fmt::print(stderr, "{}", program_help(commands));
+    return Exit::BadUsage;
+  }
+  const std::string_view first = argv[1];
+  if (first == "--version") return show("lockstep " + lab::lockstep_version() + "\n");
+  const bool wants_help = first == "--help" || first == "-h" || first == "help";
+  if (wants_help && argc == 2) return show(program_help(commands));
+  const std::string_view name = wants_help ? argv[2] : first;
+  const auto command = std::ranges::find(commands, name, &Command::name);
+  if (command == commands.end()) return usage_error(unknown_command_message(name, commands), "");
+  if (wants_help) return show(command_help(*command));
   try {
-    return command.run();
+    return run(*command, argc - 1, argv + 1);
   } catch (const std::bad_alloc&) {
     return Error{ErrorKind::OutOfMemory, "out of memory"};
   }
@@ -54,29 +98,7 @@ int exit_status(const Result<Exit>& result) {
 }  // namespace
 
 int dispatch(int argc, char** argv, const std::vector<Command>& commands) {
-  CLI::App app{"A differential fuzzing and correctness lab for RDNA to SPIR-V recompilers.", "lockstep"};
-  app.set_version_flag("--version", "lockstep " + lab::lockstep_version());
-  app.require_subcommand(0, 1);
-  app.footer("Exit status: 0 agreed, 1 a finding, 2 bad usage, input or environment, 3 nothing could be decided.");
-
-  std::vector<std::vector<CLI::Option*>> options;
-  for (const Command& command : commands) {
-    CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
-    subcommand->footer("Example:\n  " + command.example);
-    options.emplace_back();
-    for (const Argument& argument : command.arguments) options.back().push_back(declare(*subcommand, argument));
-  }
-
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return static_cast<int>(app.exit(error) == 0 ? Exit::Agreed : Exit::BadUsage);
-  }
-  for (std::size_t i = 0; i < commands.size(); ++i) {
-    if (app.got_subcommand(commands[i].name)) return exit_status(run(commands[i], options[i]));
-  }
-  fmt::print(stderr, "{}", app.help());
-  return static_cast<int>(Exit::BadUsage);
+  return exit_status(run(commands, argc, argv));
 }
 
 }  // namespace lockstep::cli

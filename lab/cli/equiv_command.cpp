@@ -37,7 +37,9 @@ Command equiv_command(const std::string& program) {
   job.program = program;
   return {"equiv",
           "Do two SPIR-V modules behave alike? Needs no bindings and no data.",
-          "lockstep equiv before.spv after.spv --float nan,zero",
+          "lockstep generate --shape diamonds --size 4 --out modules\n"
+          "lockstep opt modules/*.spv -o after.spv --pass redundancy\n"
+          "lockstep equiv modules/*.spv after.spv --float nan,zero",
           {
               text("A", "", job.a, "A SPIR-V binary or assembly text").required(),
               text("B", "", job.b, "The module to compare it with").required(),
@@ -48,7 +50,7 @@ Command equiv_command(const std::string& program) {
               number("--subgroup", 4, 64, into(job.options.subgroup_size),
                      "The subgroup width: 4, 8, 16, 32 (default) or 64"),
               text("--replay", "FILE", job.replay, "Run only this stored input"),
-              text("--out", "DIR", job.out, "Where an input that differs is stored (default lockstep-findings)"),
+              output_folder("--out", job.out, "Where an input that differs is stored (default lockstep-findings)"),
           },
           [arguments] { return run(*arguments); }};
 }

@@ -51,15 +51,16 @@ Command export_command() {
   Command command{
       "export",
       "Write a finding as maintainers take it: a body and rows for hardware, a request, and an account.",
-      "lockstep export finding.toml --out issue --subject fault:mad-fused",
+      "lockstep controls --fault mad-fused --out red\n"
+      "lockstep export red/mad-fused.toml --out issue --subject fault:mad-fused",
       {
           text("CASE", "", job->input, "A case file, a request, or a campaign's folder").required(),
-          text("-o,--out", "DIR", job->out, "The folder to write").required(),
+          output_folder("-o,--out", job->out, "The folder to write").required(),
           subject_argument(finding.check.subject),
           text("--revision", "TEXT", finding.revision, "The subject's revision, if it does not tell it"),
           flag("--include-private", job->include_private, "Also export findings that come from your own files"),
           number("--checks", 0, unbounded, into(finding.reduction),
-                 "For reducing a program that is not reduced yet (default 1000)"),
+                 "The most candidates to check in reducing a program that is not reduced yet (default 1000)"),
       },
       [job] { return run(*job); }};
   add_check_arguments(command.arguments, finding.check);

@@ -164,10 +164,11 @@ Command fuzz_command(const std::string& program) {
   return {
       "fuzz",
       "Search for faults on all cores, and store each one reduced. The same folder resumes.",
-      "lockstep fuzz --out campaign --time 10m",
+      "lockstep fuzz --out campaign --cases 40 --only programs --no-driver\n"
+      "# A night's work: lockstep fuzz --out night --time 8h --shard 3/8 --known known.txt",
       {
           texts("PATH", "", options.paths, "Your own cases or requests to mutate; findings from them are private"),
-          text("--out", "DIR", options.out, "The campaign's folder").required(),
+          output_folder("--out", options.out, "The campaign's folder").required(),
           duration("--time", arguments->time, "How long this run searches (default 1m)"),
           number("--cases", 1, unbounded, into(options.cases), "Stop when the campaign has had this many cases"),
           number("--seed", 0, unbounded, into(options.seed), "The seed of all cases (default: the folder's, or 1)"),

@@ -25,7 +25,7 @@ Command generate_command() {
               choice("--kind", lab::generated_kinds(), job->kind,
                      "RDNA programs as case files or requests, or SPIR-V modules"),
               number("--count", 1, unbounded, into(job->count), "How many (default 1)"),
-              text("--out", "DIR", job->folder, "The folder to write to").required(),
+              output_folder("--out", job->folder, "The folder to write to").required(),
               seed_argument(job->seed),
               choice("--shape", lab::generated_shapes(), job->shape,
                      "One module or RDNA kernel of this shape, for benchmarks"),

@@ -71,17 +71,19 @@ Result<Exit> convert(const lab::ConvertJob& job) {
 
 Command inspect_command() {
   const auto arguments = std::make_shared<InspectArguments>();
-  return {
-      "inspect",
-      "Show requests, cases or code objects with their disassembly, or rank them without showing code.",
-      "lockstep inspect --stats dumps/",
-      {
-          texts("FILE", "", arguments->paths, ".req files, logs, cases, code objects, or folders of them").required(),
-          flag("--stats", arguments->stats, "Print only a table of size, blocks and largest fan-out"),
-          choice("--sort", {"size", "blocks", "fan-out"}, arguments->sort,
-                 "What the table is ranked by (default size)"),
-      },
-      [arguments] { return inspect(*arguments); }};
+  return {"inspect",
+          "Show requests, cases, code objects or modules with their disassembly, or rank them without showing code.",
+          "lockstep generate --kind request --count 5 --out dumps\n"
+          "lockstep inspect --stats dumps",
+          {
+              texts("FILE", "", arguments->paths,
+                    ".req files, logs, cases, code objects, SPIR-V modules, or folders of them")
+                  .required(),
+              flag("--stats", arguments->stats, "Print only a table of size, blocks and largest fan-out"),
+              choice("--sort", {"size", "blocks", "fan-out"}, arguments->sort,
+                     "What the table is ranked by (default size)"),
+          },
+          [arguments] { return inspect(*arguments); }};
 }
 
 Command convert_command() {
@@ -89,10 +91,11 @@ Command convert_command() {
   const auto set_version = [job](std::uint64_t version) { job->version = static_cast<std::uint32_t>(version); };
   return {"convert",
           "Turn a request, case or code object into another kind.",
-          "lockstep convert error.log -o shader.req",
+          "lockstep generate --kind request --out dumps\n"
+          "lockstep convert dumps/*.req -o shader.toml",
           {
               text("INPUT", "", job->input, "A .req file, a log, a case, a code object or a module").required(),
-              text("-o,--output", "FILE", job->output, "Its ending picks the form: .req, .toml, .s or .spv").required(),
+              output_file("-o,--output", job->output, "Its ending picks the form: .req, .toml, .s or .spv").required(),
               choice("--to", lab::output_forms(), job->to, "The form, whatever the ending"),
               number("--index", 1, unbounded, into(job->index), "Which request of a log, or kernel of a code object"),
               choice("--stage", lab::request_stages(), job->stage, "The stage of a fresh request (default compute)"),

@@ -34,7 +34,7 @@ Command opcodes_command() {
   const auto arguments = std::make_shared<Arguments>();
   Command command{"opcodes",
                   "Say for each opcode whether its sweeps agree, and go red when our recompiler corrupts it.",
-                  "lockstep opcodes 'v_pk_*,ds_read_b32'",
+                  "lockstep opcodes 'v_pk_add_*,ds_read_b32' --rounds 2",
                   {
                       text("PATTERNS", "", arguments->patterns, "Mnemonics with *, between commas (default: all)"),
                       number("--rounds", 1, unbounded, into(arguments->coverage.rounds), "Sweeps for each (default 8)"),

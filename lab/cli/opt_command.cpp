@@ -47,7 +47,8 @@ Command opt_command() {
   return {
       "opt",
       "Run our SPIR-V passes on anyone's module.",
-      "lockstep opt in.spv -o out.spv --pass redundancy unreferenced-constants",
+      "lockstep generate --kind module --out modules\n"
+      "lockstep opt modules/*.spv -o out.spv --pass redundancy unreferenced-constants",
       {
           texts("INPUT", "", arguments->positional, "A SPIR-V binary or assembly text").required(),
           text("-o,--output", "FILE", job.output, "The module to write; it may be the input").required(),

@@ -46,7 +46,7 @@ Command probe_command() {
                   "List the opcodes, forms and features that an adapter accepts, which check and fuzz keep to.",
                   "lockstep probe --subject adapter:lockstep-adapter",
                   {
-                      subject_argument(options.subject),
+                      text("--subject", "S", options.subject, "The recompiler to probe, as adapter:COMMAND"),
                       float_argument(options.terms),
                       deviations_argument(options.terms),
                       text("--target", "NAME", options.target, "What to compile for (default: what suits the host)"),

@@ -116,8 +116,8 @@ std::vector<Argument> builds_arguments(Arguments& arguments) {
       choice("--require", {"fix", "no-regression"}, arguments.requirement,
              "Build folders: what passes (default fix: a test is fixed, and none fails on head)"),
       flag("--require-layer", job.require_layer, "Build folders: do not pass without proof of the validation layer"),
-      text("--json", "FILE", arguments.json, "Build folders: also write the results as JSON"),
-      text("--markdown", "FILE", arguments.markdown, "Build folders: also write them for a pull request"),
+      output_file("--json", arguments.json, "Build folders: also write the results as JSON"),
+      output_file("--markdown", arguments.markdown, "Build folders: also write them for a pull request"),
   };
   for (Argument& each : list)
     each = followed_by(each, [&arguments, name = each.names] { arguments.builds_option = name; });
@@ -133,12 +133,13 @@ Command redgreen_command() {
   Command command{
       "redgreen",
       "Show that a fix is one: cases, or the tests of two CTest builds, fail on the base and pass on the head.",
-      "lockstep redgreen --base fault:mad-fused --head builtin small.toml\n"
-      "  lockstep redgreen --base main/build --head fix/build --tests 'agc_.*' --markdown pr.md",
+      "lockstep controls --fault mad-fused --out red\n"
+      "lockstep redgreen --base fault:mad-fused --head builtin red/mad-fused.toml\n"
+      "# Two CTest builds: lockstep redgreen --base main/build --head fix/build --tests 'agc_.*' --markdown pr.md",
       {
           texts("CASE", "", job.check.paths, "Case files, requests, modules, or folders of them"),
           text("--base", "S|DIR", job.base, "The subject, or the CTest build folder, without the fix").required(),
-          text("--head", "S|DIR", job.head, "The same with the fix").required(),
+          text("--head", "S|DIR", job.head, "The subject, or the CTest build folder, with the fix").required(),
       },
       [arguments] { return run(*arguments); }};
   for (Argument& each : builds_arguments(*arguments)) command.arguments.push_back(std::move(each));

@@ -53,7 +53,8 @@ Command reduce_command(const std::string& program) {
   Command command{
       "reduce",
       "Shrink a failing case to the smallest that fails the same way, and say who is at fault.",
-      "lockstep reduce finding.toml -o small.toml --subject fault:mad-fused",
+      "lockstep controls --fault mad-fused --no-reduce --out red\n"
+      "lockstep reduce red/mad-fused.toml -o small.toml --subject fault:mad-fused",
       {
           text("CASE", "", job->input, "A case file or a request").required(),
           text("-o,--output", "FILE", job->output, "The case file to write, or a request if it ends in .req")

@@ -29,7 +29,6 @@ void print_findings(const report::Report& merged, const std::string& out) {
 }
 
 Result<Exit> run(const Arguments& arguments) {
-  if (arguments.out.empty()) return bad_input("--out needs a folder");
   LOCKSTEP_ASSIGN(report::Report merged, report::merge_campaigns(arguments.folders));
   if (!arguments.controls.empty()) {
     LOCKSTEP_ASSIGN(merged.controls, report::read_controls(arguments.controls));
@@ -54,10 +53,12 @@ Command report_command() {
   const auto arguments = std::make_shared<Arguments>();
   return {"report",
           "Merge the shards of a campaign into an HTML page, Markdown and JUnit XML.",
+          "lockstep fuzz --out shard-1 --shard 1/2 --cases 10 --only programs --no-driver\n"
+          "lockstep fuzz --out shard-2 --shard 2/2 --cases 10 --only programs --no-driver\n"
           "lockstep report shard-1 shard-2 --out report",
           {
               texts("DIR", "", arguments->folders, "Campaigns' folders, or a folder of them").required(),
-              text("--out", "DIR", arguments->out, "Where the report is written").required(),
+              output_folder("--out", arguments->out, "Where the report is written").required(),
               text("--controls", "FILE", arguments->controls, "What `lockstep controls --json` wrote"),
               json_argument(arguments->json),
           },

@@ -46,17 +46,21 @@ Command rows_command() {
   Command command{
       "rows",
       "Run a few instructions, with one input row for each lane.",
-      "lockstep rows body.s rows.txt --outs 2 --on vulkan",
+      "echo 'v_add_f32 v10, v4, v5' > body.s\n"
+      "echo '0x3f800000 0x40000000 0 0' > rows.txt\n"
+      "lockstep rows body.s rows.txt --outs 1",
       {
           text("BODY", "", options.body_file, "Assembly that reads v4 to v7 and writes v10 to v25").required(),
           text("ROWS", "", options.rows_file, "Four unsigned integers on each line").required(),
           number("--ieee", 0, 1, into(mode.ieee), "IEEE mode (default 0)"),
           number("--dx10-clamp", 0, 1, into(mode.dx10_clamp), "Clamp NaN to zero (default 1)"),
           number("--fp16-overflow", 0, 1, into(mode.fp16_overflow), "Saturate f16 overflow (default 0)"),
-          number("--denorm32", 0, 3, into(mode.denorm32), "Bit 0 keeps denormal inputs, bit 1 results (default 0)"),
+          number("--denorm32", 0, 3, into(mode.denorm32),
+                 "Denormals of f32: bit 0 keeps inputs, bit 1 results (default 0)"),
           number("--denorm16", 0, 3, into(mode.denorm16), "The same for f16 and f64 (default 3)"),
-          number("--round32", 0, 3, into(mode.round32), "0 nearest even (default), 1 up, 2 down, 3 toward zero"),
-          number("--round16", 0, 3, into(mode.round16), "The same for f16 and f64"),
+          number("--round32", 0, 3, into(mode.round32),
+                 "Rounding of f32: 0 nearest even (default), 1 up, 2 down, 3 toward zero"),
+          number("--round16", 0, 3, into(mode.round16), "The same for f16 and f64 (default 0)"),
           flag("--wave64", arguments->wave64, "64 lanes in a wave (default 32)"),
           number("--outs", 1, 16, into(options.outs), "Print this many results (default 16)"),
           text("--extra", "FILE", options.extra_file, "Bytes placed after the rows"),

@@ -25,7 +25,7 @@ Argument fuel_argument(std::uint64_t& fuel) {
                 fmt::format("Instructions that a wave may run before it counts as endless (default {})", fuel));
 }
 
-Argument json_argument(std::string& file) { return text("--json", "FILE", file, "Also write the results as JSON"); }
+Argument json_argument(std::string& file) { return output_file("--json", file, "Also write the results as JSON"); }
 
 Argument float_argument(lab::Terms& terms) {
   return {

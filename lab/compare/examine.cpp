@@ -7,6 +7,7 @@
 #include "gpu_exec/process/child.hpp"
 #include "gpu_exec/process/message.hpp"
 #include "lab/interruption.hpp"
+#include "lab/spirv_file.hpp"
 #include "recompiler/spirv/descriptors.hpp"
 #include "recompiler/spirv/tools.hpp"
 
@@ -16,12 +17,10 @@ namespace {
 // Validating the largest known module takes about half a GiB.
 constexpr std::uint64_t examiner_memory_bytes = 8ULL << 30;
 
-Words host_order_words(const Bytes& output) {
-  Words words = to_words(output);
-  if (!words.empty() && __builtin_bswap32(words[0]) == spv::MagicNumber) {
-    for (std::uint32_t& word : words) word = __builtin_bswap32(word);
-  }
-  return words;
+// No words for what is not SPIR-V in any form.
+Words words_of(const Bytes& output) {
+  Result<Words> words = lab::spirv_words_of(output);
+  return words ? std::move(*words) : Words{};
 }
 
 // The validator's parser says so when it meets a version, an opcode or an enumerant that its tables lack.
@@ -36,7 +35,7 @@ bool is_too_new(const Words& words, std::string_view complaint) {
 Validity validity_of(const Bytes& output, const Words& words, std::string& complaint) {
   constexpr std::size_t header_words = 5;
   if (output.empty()) return Validity::NotChecked;
-  if (output.size() % 4 != 0 || words.size() <= header_words || words[0] != spv::MagicNumber) return Validity::NotSpirv;
+  if (words.size() <= header_words) return Validity::NotSpirv;
   const Status for_vulkan = spirv::validate(words, spirv::ValidFor::Vulkan);
   if (for_vulkan) return Validity::Valid;
   const Status for_any = spirv::validate(words, spirv::ValidFor::AnyClient);
@@ -116,7 +115,7 @@ void serve(const process::Channel& channel, const BySide<const Bytes*>& outputs,
            const CompareModules& compare_modules) {
   const auto answer = [&](const auto& value) { return channel.send(process::MessageWriter{}.put(value).take()); };
   if (!channel.receive() || !answer(getpid()) || !channel.receive()) return;
-  const BySide<Words> modules{host_order_words(*outputs[base]), host_order_words(*outputs[head])};
+  const BySide<Words> modules{words_of(*outputs[base]), words_of(*outputs[head])};
   Judgement judgement = judge_form(outputs, modules);
   if (!answer(encode(judgement)) || !channel.receive()) return;
   add_behaviour(compare_modules(modules[base], modules[head], options.equiv), judgement);

@@ -5,6 +5,7 @@
 #include "lab/compare/examine.hpp"
 #include "lab/interruption.hpp"
 #include "lab/provenance.hpp"
+#include "lab/spirv_file.hpp"
 
 namespace lockstep::compare {
 namespace {
@@ -66,7 +67,10 @@ class InputMeasurement {
       result.message = std::move(run.message);
     } else if (std::ranges::find(variants_[side], run.module) == variants_[side].end()) {
       const std::string hash = lab::sha256_hex(run.module);
-      if (result.hashes.empty()) result.words = run.module.size() / 4;
+      if (result.hashes.empty()) {
+        const Result<Words> words = lab::spirv_words_of(run.module);
+        result.words = words ? words->size() : run.module.size() / 4;
+      }
       if (std::ranges::count(result.hashes, hash) == 0) result.hashes.push_back(hash);
       if (variants_[side].size() < most_variants) variants_[side].push_back(std::move(run.module));
     }

@@ -103,7 +103,9 @@ EntryResult as_journal_line(std::string_view text) {
 
 // Assembly text would go to SPIRV-Tools' parser, which is not ours.
 EntryResult as_module(const std::string& path) {
-  if (!is_spirv_file(path)) return {Verdict::unsupported("it is no binary module")};
+  const Result<InputFile> file = InputFile::open(path);
+  if (!file || !(file->starts_with("\x03\x02\x23\x07") || file->starts_with("\x07\x23\x02\x03")))
+    return {Verdict::unsupported("it is no binary module")};
   const Result<spirv::Module> module = load_spirv_file(path);
   if (!module) return refused(module.error());
   return fuzz::together({{Verdict::agree()},

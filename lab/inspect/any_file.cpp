@@ -1,13 +1,13 @@
 #include "lab/inspect/any_file.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "lab/spirv_file.hpp"
 #include "oracles/case/case_fields.hpp"
+#include "oracles/case/case_input.hpp"
 #include "oracles/case/kernel_launch.hpp"
-#include "recompiler/support/files.hpp"
+#include "recompiler/support/limits.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -69,18 +69,15 @@ Result<std::vector<AnyCase>> load_kernels(const Bytes& file, std::uint32_t threa
 
 Result<std::vector<AnyCase>> load_any_file(const std::string& path, std::vector<std::string>& warnings,
                                            std::uint32_t kernel_threads) {
-  if (is_spirv_file(path)) {
-    LOCKSTEP_ASSIGN(const spirv::Module module, load_spirv_file(path));
+  LOCKSTEP_ASSIGN(InputFile file, InputFile::open(path));
+  if (is_spirv_file(file)) {
+    LOCKSTEP_ASSIGN(const spirv::Module module, load_spirv_file(std::move(file)));
     return std::vector<AnyCase>{ModuleCase{.name = file_stem(path), .module = module.serialize()}};
   }
-  if (std::error_code error; std::filesystem::is_regular_file(path, error)) {
-    LOCKSTEP_ASSIGN(const Bytes bytes, read_file(path));
-    if (bytes.size() >= 4 && load<std::uint32_t>(bytes, 0) == 0x464c457f) {  // "\x7fELF"
-      Result<std::vector<AnyCase>> kernels = load_kernels(bytes, kernel_threads);
-      return kernels ? std::move(kernels) : kernels.error().within(path);
-    }
-  }
-  return load_cases(path, warnings);
+  if (!file.starts_with("\177ELF")) return load_cases(std::move(file), warnings);
+  LOCKSTEP_ASSIGN(const Bytes bytes, std::move(file).read(limits::case_memory_bytes));
+  Result<std::vector<AnyCase>> kernels = load_kernels(bytes, kernel_threads);
+  return kernels ? std::move(kernels) : kernels.error().within(path);
 }
 
 const std::string& name_of(const AnyCase& test) {

@@ -8,6 +8,7 @@
 #include "recompiler/rdna/assembly.hpp"
 #include "recompiler/request/text.hpp"
 #include "recompiler/support/files.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -121,7 +122,7 @@ constexpr std::array forms{
 };
 
 Result<const Form*> find_form(const ConvertJob& job) {
-  const std::string ending = std::filesystem::path{job.output}.extension().string();
+  const std::string ending = lower_case(std::filesystem::path{job.output}.extension().string());
   const auto* const form = std::ranges::find_if(forms, [&](const Form& each) {
     return job.to.empty() ? !ending.empty() && each.ending == ending : each.name == job.to;
   });
@@ -155,9 +156,6 @@ std::vector<std::string> request_stages() { return {request::stage_names.begin()
 
 Status run_convert(const ConvertJob& job, std::vector<std::string>& warnings) {
   LOCKSTEP_ASSIGN(const Form* form, find_form(job));
-  if (std::error_code error; std::filesystem::equivalent(job.input, job.output, error)) {
-    return bad_input("{}: the output would overwrite the input", job.output);
-  }
   LOCKSTEP_ASSIGN(std::vector<AnyCase> cases, load_any_file(job.input, warnings, job.threads));
   Result<AnyCase> test = pick(std::move(cases), job.index);
   if (!test) return test.error().within(job.input);

@@ -160,7 +160,7 @@ std::optional<RankedCode> ranked(std::string name, const AnyCase& test) {
 }  // namespace
 
 Result<std::vector<std::string>> inspectable_files(const std::vector<std::string>& paths) {
-  return expand_paths(paths, {".req", ".toml", ".co", ".hsaco"});
+  return expand_paths(paths, {".req", ".toml", ".co", ".hsaco", ".spv", ".spvasm"});
 }
 
 std::string describe_case(const AnyCase& test) { return Description{}.of(test); }

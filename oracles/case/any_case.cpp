@@ -38,27 +38,4 @@ std::string case_text(const AnyCase& test) {
   return std::visit([](const auto& each) { return to_toml(each); }, test);
 }
 
-Result<std::vector<AnyCase>> load_cases(const std::string& path, std::vector<std::string>& warnings) {
-  std::vector<AnyCase> cases;
-  if (is_request_file(path)) {
-    LOCKSTEP_ASSIGN(std::vector<RequestCase> requests, load_requests(path, warnings));
-    for (RequestCase& test : requests) cases.emplace_back(std::move(test));
-    return cases;
-  }
-  LOCKSTEP_ASSIGN(const std::string text, read_case_text(path));
-  Result<AnyCase> test = parse_case(text);
-  if (!test) return test.error().within(path);
-  std::string& name = std::visit([](auto& each) -> std::string& { return each.name; }, *test);
-  if (name.empty()) name = file_stem(path);
-  cases.push_back(std::move(*test));
-  return cases;
-}
-
-Result<AnyCase> load_case(const std::string& path) {
-  std::vector<std::string> warnings;
-  LOCKSTEP_ASSIGN(std::vector<AnyCase> cases, load_cases(path, warnings));
-  if (cases.size() == 1) return std::move(cases[0]);
-  return bad_input("{}: it holds {} requests; take one out with `lockstep convert --index N`", path, cases.size());
-}
-
 }  // namespace lockstep

@@ -7,8 +7,8 @@
 #define TOML_ENABLE_FORMATTERS 0
 #include <toml++/toml.h>
 
-#include "recompiler/support/files.hpp"
 #include "recompiler/support/limits.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep {
 
@@ -92,35 +92,43 @@ std::optional<Run> parse_run(std::string_view token) {
   return Run{static_cast<std::uint32_t>(*word), count};
 }
 
+std::string_view take_token(std::string_view& text) {
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  const std::string_view token = text.substr(0, text.find_first_of(blanks));
+  text.remove_prefix(token.size());
+  return token;
+}
+
 std::ptrdiff_t count_line_ends(std::string_view text) { return std::ranges::count(text, '\n'); }
 
 bool is_control_code(char letter) {
   return static_cast<unsigned char>(letter) < ' ' && blanks.find(letter) == std::string_view::npos;
 }
 
-Status refuse_known_binary(std::string_view text) {
-  if (text.starts_with("\x03\x02\x23\x07")) return bad_input("this is a SPIR-V module, not a case file");
-  if (text.starts_with("\177ELF")) return bad_input("this is an ELF file, such as a code object, not a case file");
-  return {};
+// Whether a list or a table is given as a value here.
+bool opens_value(std::string_view line) {
+  for (std::size_t at = 0; (at = line.find('=', at)) != std::string_view::npos;) {
+    at = line.find_first_not_of(" \t", at + 1);
+    if (at != std::string_view::npos && (line[at] == '[' || line[at] == '{')) return true;
+  }
+  return false;
 }
 
-// toml++ recurses once for each part of a dotted key.
+// toml++ recurses once for each part of a dotted key, and keys add up where their values nest.
 Status refuse_deep_keys(std::string_view text) {
-  constexpr std::size_t most_dots = 2000;
-  std::size_t line = 1;
-  std::size_t dots = 0;
-  for (const char letter : text) {
-    if (letter == '\n') {
-      ++line;
-      dots = 0;
-    }
-    if (letter == '.' && ++dots > most_dots) return bad_input("line {}: more than {} dots in a line", line, most_dots);
+  constexpr std::ptrdiff_t most_dots = 2000;
+  std::ptrdiff_t nested_dots = 0;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = take_line(text);
+    const std::ptrdiff_t dots = std::ranges::count(line, '.');
+    if (dots > most_dots) return bad_input("line {}: more than {} dots in a line", number, most_dots);
+    if (dots != 0 && opens_value(line)) nested_dots += dots;
+    if (nested_dots > most_dots) return bad_input("line {}: keys nest more than {} deep", number, most_dots);
   }
   return {};
 }
 
 Result<toml::table> parse_toml(std::string_view text) {
-  LOCKSTEP_TRY(refuse_known_binary(text));
   if (std::ranges::any_of(text.substr(0, 256), is_control_code))
     return bad_input("this is a binary file, not a case file");
   if (text.find_first_not_of(blanks) == std::string_view::npos) return bad_input("the case file is empty");
@@ -198,13 +206,13 @@ std::optional<std::vector<std::uint64_t>> CaseTable::numbers(std::string_view ke
 std::optional<std::size_t> CaseTable::choice(std::string_view key, std::span<const std::string_view> names) const {
   const toml::node* node = state_->find(key);
   if (node == nullptr) return std::nullopt;
-  const auto found = std::ranges::find(names, node->value_exact<std::string_view>().value_or(""));
+  const auto found = std::ranges::find(names, lower_case(node->value_exact<std::string_view>().value_or("")));
   if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
   fail(key, "must be one of these, in quotes: " + listed(names));
   return std::nullopt;
 }
 
-std::optional<Words> CaseTable::words(std::string_view key) const {
+std::optional<Words> CaseTable::words(std::string_view key, std::uint64_t most) const {
   const toml::node* node = state_->find(key);
   if (node == nullptr) return std::nullopt;
   if (!node->is_string()) {
@@ -213,21 +221,27 @@ std::optional<Words> CaseTable::words(std::string_view key) const {
   }
   const std::string_view list = node->as_string()->get();
   CaseDocument::State& document = *state_->document;
-  Words values;
-  for (std::size_t at = list.find_first_not_of(blanks); at != std::string_view::npos;) {
-    const std::size_t end = list.find_first_of(blanks, at);
-    const std::string_view token = list.substr(at, end - at);
+  // All are counted before any is repeated, so that a few letters cannot take a gigabyte on their way to a refusal.
+  std::uint64_t count = 0;
+  for (std::string_view rest = list, token; !(token = take_token(rest)).empty();) {
     const std::optional<Run> run = parse_run(token);
-    if (!run || run->count > document.words_left) {
-      const char* cause = run ? "takes the case past the limit of 1 GiB of words"
-                              : "is not a 32-bit word; write 0000002a or 0x2a, or 0x2a*8 to repeat it";
-      document.fail(static_cast<std::uint64_t>(first_line_of_text(key) + count_line_ends(list.substr(0, at))),
-                    fmt::format("`{}`: \"{}\" {}", state_->path_of(key), token.substr(0, 40), cause));
-      return std::nullopt;
+    if (run && run->count <= std::min(most, document.words_left) - count) {
+      count += run->count;
+      continue;
     }
-    document.words_left -= run->count;
+    const std::string cause = !run ? "is not a 32-bit word; write 0000002a or 0x2a, or 0x2a*8 to repeat it"
+                              : most < document.words_left ? fmt::format("takes it past the limit of {} words", most)
+                                                           : "takes the case past the limit of 1 GiB of words";
+    const std::string_view before = list.substr(0, list.size() - rest.size());
+    document.fail(static_cast<std::uint64_t>(first_line_of_text(key) + count_line_ends(before)),
+                  fmt::format("`{}`: {:?} {}", state_->path_of(key), token.substr(0, 40), cause));
+    return std::nullopt;
+  }
+  document.words_left -= count;
+  Words values;
+  values.reserve(count);
+  for (std::string_view rest = list; const std::optional<Run> run = parse_run(take_token(rest));) {
     values.insert(values.end(), run->count, run->word);
-    at = list.find_first_not_of(blanks, end);
   }
   return values;
 }
@@ -296,15 +310,6 @@ Status CaseDocument::status() const {
 Status CaseDocument::first_error() const {
   if (state_->first_error) return *state_->first_error;
   return {};
-}
-
-Result<std::string> read_case_text(const std::string& path) {
-  LOCKSTEP_ASSIGN(const Bytes bytes, read_file(path));
-  const Status is_known = refuse_known_binary({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  if (!is_known) return is_known.error().within(path);
-  Result<std::string> text = decode_text(bytes);
-  if (!text) return text.error().within(path);
-  return text;
 }
 
 }  // namespace lockstep

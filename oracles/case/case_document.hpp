@@ -35,10 +35,10 @@ class CaseTable {
   [[nodiscard]] std::optional<std::uint64_t> number(std::string_view key, NumberRange range = {}) const;
   // A list of numbers, or one alone.
   [[nodiscard]] std::optional<std::vector<std::uint64_t>> numbers(std::string_view key, NumberRange range) const;
-  // The index of the name that the string gives.
+  // The index of the name that the string gives, in any case.
   [[nodiscard]] std::optional<std::size_t> choice(std::string_view key, std::span<const std::string_view> names) const;
-  // A string of hex words, as in "3f800000 0x7 00000000*14".
-  [[nodiscard]] std::optional<Words> words(std::string_view key) const;
+  // A string of hex words, as in "3f800000 0x7 00000000*14". All of a document's come to at most 1 GiB.
+  [[nodiscard]] std::optional<Words> words(std::string_view key, std::uint64_t most = UINT64_MAX) const;
 
   [[nodiscard]] CaseTable table(std::string_view key) const;  // empty if absent
   [[nodiscard]] std::vector<CaseTable> tables(std::string_view key) const;
@@ -78,8 +78,5 @@ class CaseDocument {
 
   std::shared_ptr<State> state_;
 };
-
-// The text of a case file. Errors name the file, and say what it is if it is not text.
-Result<std::string> read_case_text(const std::string& path);
 
 }  // namespace lockstep

@@ -37,7 +37,7 @@ class ModuleReader {
     read_extent(table, "groups", interface.groups);
     assign(interface.subgroup_size, table.number("subgroup_size", {0, 128}));
     assign(interface.robust_buffers, table.flag("robust_buffers"));
-    interface.push_constants = to_bytes(table.words("push_constants").value_or(Words{}));
+    interface.push_constants = to_bytes(table.words("push_constants", limits::code_words).value_or(Words{}));
   }
 
   void read_buffer(const CaseTable& table) {
@@ -139,7 +139,7 @@ class ModuleReader {
 
   void read_module(const CaseTable& table) {
     const std::optional<std::string> assembly = table.text("assembly");
-    assign(test_.module, table.words("words"));
+    assign(test_.module, table.words("words", limits::spirv_words));
     if (assembly && table.has("words")) table.fail("words", "cannot be given together with `assembly`");
     if (!assembly && !table.has("words")) table.fail("assembly", "is missing (is the file cut short?)");
     if (assembly) assemble(table, *assembly);

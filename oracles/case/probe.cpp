@@ -6,7 +6,9 @@
 
 #include "oracles/case/kernel_launch.hpp"
 #include "recompiler/rdna/assembly.hpp"
+#include "recompiler/support/comments.hpp"
 #include "recompiler/support/limits.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -60,15 +62,14 @@ std::optional<std::uint32_t> parse_word(std::string_view token) {
 }
 
 Result<Words> parse_line(std::string_view line) {
-  constexpr std::string_view blanks = " \t\r\v\f";
   Words words;
-  for (auto at = line.find_first_not_of(blanks); at != std::string_view::npos;
-       at = line.find_first_not_of(blanks, at)) {
-    const std::string_view token = line.substr(at, line.find_first_of(blanks, at) - at);
+  for (const std::string_view token : split(line, " \t\r\v\f")) {
     const auto word = parse_word(token);
-    if (!word) return bad_input("'{}' is not an unsigned 32-bit integer, such as 7 or 0x3f800000", token.substr(0, 40));
+    if (!word) {
+      return bad_input("'{}' is not an unsigned 32-bit integer, such as 7 or 0x3f800000{}", token.substr(0, 40),
+                       token.find_first_of(",;") == std::string_view::npos ? "" : "; only blanks part the integers");
+    }
     words.push_back(*word);
-    at += token.size();
   }
   return words;
 }
@@ -99,14 +100,17 @@ Result<ProgramCase> launch_probe(const rdna::Kernel& kernel, std::uint32_t threa
 }  // namespace
 
 Result<std::vector<Row>> parse_rows(std::string_view text) {
+  constexpr std::size_t most_rows = limits::case_memory_bytes / (sizeof(Row) + probe_output_bytes);
+  LOCKSTEP_ASSIGN(const std::string plain, without_comments(text));
   std::vector<Row> rows;
-  for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    const auto words = parse_line(line);
+  std::size_t number = 1;
+  for (std::string_view rest = plain; !rest.empty(); ++number) {
+    const auto words = parse_line(take_line(rest));
     if (!words) return words.error().within(fmt::format("line {}", number));
     if (words->empty()) continue;
     if (words->size() != Row{}.size()) return bad_input("line {}: {} integers; a row has 4", number, words->size());
+    if (rows.size() == most_rows)
+      return bad_input("line {}: the rows and their results pass the limit of 1 GiB", number);
     std::ranges::copy(*words, rows.emplace_back().begin());
   }
   if (rows.empty()) return bad_input("there are no rows; write four integers on each line");

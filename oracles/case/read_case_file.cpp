@@ -23,7 +23,7 @@ Launch read_launch(const CaseTable& table) {
   read_extent(table, "threads", launch.threads);
   validate_part(table, "threads", {.launch = {.threads = launch.threads}});
   read_extent(table, "groups", launch.groups);
-  assign(launch.user_sgprs, table.words("user_sgprs"));
+  assign(launch.user_sgprs, table.words("user_sgprs", limits::code_words));
   validate_part(table, "user_sgprs", {.launch = {.user_sgprs = launch.user_sgprs}});
   for (std::size_t axis = 0; axis < group_id_keys.size(); ++axis) {
     assign(launch.group_id[axis], table.flag(group_id_keys[axis]));
@@ -142,7 +142,7 @@ class MemoryReader {
 std::optional<std::string> read_code(const CaseTable& table, Shader& shader) {
   assign(shader.code_address, table.number("address"));
   validate_part(table, "address", {.code_address = shader.code_address});
-  assign(shader.code, table.words("words"));
+  assign(shader.code, table.words("words", limits::code_words));
   std::optional<std::string> assembly = table.text("assembly");
   if (assembly && table.has("words")) table.fail("words", "cannot be given together with `assembly`");
   if (!assembly && !table.has("words")) table.fail("assembly", "is missing (is the file cut short?)");
@@ -183,14 +183,6 @@ Result<ProgramCase> read_program_case(const CaseDocument& document, std::string_
 Result<ProgramCase> parse_program_case(std::string_view text) {
   LOCKSTEP_ASSIGN(const CaseDocument document, CaseDocument::parse(text, "program"));
   return read_program_case(document, text);
-}
-
-Result<ProgramCase> load_program_case(const std::string& path) {
-  LOCKSTEP_ASSIGN(const std::string text, read_case_text(path));
-  Result<ProgramCase> program = parse_program_case(text);
-  if (!program) return program.error().within(path);
-  if (program->name.empty()) program->name = file_stem(path);
-  return program;
 }
 
 }  // namespace lockstep

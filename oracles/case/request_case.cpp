@@ -1,15 +1,13 @@
 #include "oracles/case/request_case.hpp"
 
 #include <algorithm>
-#include <cctype>
-#include <filesystem>
 
 #include "oracles/case/case_fields.hpp"
 #include "oracles/case/case_text.hpp"
 #include "recompiler/rdna/assembly.hpp"
 #include "recompiler/request/conversion.hpp"
 #include "recompiler/request/text.hpp"
-#include "recompiler/support/files.hpp"
+#include "recompiler/support/limits.hpp"
 
 namespace lockstep {
 namespace {
@@ -50,12 +48,6 @@ std::optional<request::Request> read_text(const CaseTable& table) {
   return std::nullopt;
 }
 
-std::string lower_case_ending(const std::string& path) {
-  std::string ending = std::filesystem::path{path}.extension().string();
-  for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return ending;
-}
-
 }  // namespace
 
 Result<RequestCase> read_request_case(const CaseDocument& document, std::string_view text) {
@@ -71,8 +63,8 @@ Result<RequestCase> read_request_case(const CaseDocument& document, std::string_
 
   const CaseTable edits = root.table("override");
   assign(request.wave_size, edits.number("wave_size", any_word));
-  assign(request.user_data, edits.words("user_data"));
-  std::optional<Words> code = edits.words("words");
+  assign(request.user_data, edits.words("user_data", limits::code_words));
+  std::optional<Words> code = edits.words("words", limits::code_words);
   const std::optional<std::string> assembly = edits.text("assembly");
   if (assembly && code) edits.fail("words", "cannot be given together with `assembly`");
   LOCKSTEP_TRY(document.status());
@@ -84,32 +76,5 @@ Result<RequestCase> read_request_case(const CaseDocument& document, std::string_
 }
 
 std::string to_toml(const RequestCase& test) { return RequestWriter{}.write(test); }
-
-bool is_request_file(const std::string& path) {
-  const std::string ending = lower_case_ending(path);
-  if (ending == ".req") return true;
-  // A pipe can be read only once.
-  if (std::error_code error; ending == ".toml" || !std::filesystem::is_regular_file(path, error)) return false;
-  const Result<Bytes> bytes = read_file(path);
-  if (!bytes || !request::mentions_request(*bytes)) return false;
-  const Result<std::string> text = decode_text(*bytes);
-  return !text || !CaseDocument::parse(*text);
-}
-
-Result<std::vector<RequestCase>> load_requests(const std::string& path, std::vector<std::string>& warnings) {
-  LOCKSTEP_ASSIGN(const Bytes bytes, read_file(path));
-  Result<request::Found> found = request::find_requests(bytes);
-  if (!found) return found.error().within(path);
-  for (const std::string& cause : found->skipped) warnings.push_back(fmt::format("{}: skipped {}", path, cause));
-  std::vector<RequestCase> cases;
-  for (request::Request& request : found->requests) {
-    const std::string number = found->requests.size() > 1 ? fmt::format("-{}", cases.size() + 1) : "";
-    if (const std::string gap = request::what_is_not_understood(request); !gap.empty()) {
-      warnings.push_back(fmt::format("{}: {}", path, gap));
-    }
-    cases.push_back({.name = file_stem(path) + number, .request = std::move(request), .is_private = true});
-  }
-  return cases;
-}
 
 }  // namespace lockstep

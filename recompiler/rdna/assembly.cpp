@@ -7,6 +7,7 @@
 
 #include <elf.h>
 
+#include "recompiler/rdna/assembly_source.hpp"
 #include "recompiler/rdna/codec.hpp"
 #include "recompiler/rdna/elf.hpp"
 #include "recompiler/rdna/llvm.hpp"
@@ -64,6 +65,8 @@ class Source {
   int first_line_;
 };
 
+std::string past_the_limit() { return fmt::format("the code passes the limit of {} words", limits::code_words); }
+
 Result<Words> code_of(const Bytes& object, const Source& source) {
   LOCKSTEP_ASSIGN(const Elf elf, read_elf(object));
   if (!elf.relocations.empty()) {
@@ -79,9 +82,7 @@ Result<Words> code_of(const Bytes& object, const Source& source) {
       return source.error_about(section.name, fmt::format("only .text may have contents, not {}", section.name));
     }
     if (section.size % 4 != 0) return source.error_anywhere("the code is not a whole number of words");
-    if (section.size / 4 > limits::code_words) {
-      return source.error_anywhere(fmt::format("the code passes the limit of {} words", limits::code_words));
-    }
+    if (section.size / 4 > limits::code_words) return source.error_anywhere(past_the_limit());
     code = to_words(section.bytes);
   }
   return code;
@@ -194,7 +195,9 @@ Result<Words> assemble(std::string_view text, unsigned wave_size, int first_line
   if (const auto nul = text.find('\0'); nul != std::string_view::npos) {
     return source.error_at(line_at(text, nul), "a NUL byte; this is not assembly text");
   }
-  LOCKSTEP_ASSIGN(const auto assembled, llvm::assemble(std::string(text), wave_size));
+  const std::string spelt = in_llvm_spelling(text);
+  if (const std::optional<int> line = line_past_code_limit(spelt)) return source.error_at(*line, past_the_limit());
+  LOCKSTEP_ASSIGN(const auto assembled, llvm::assemble(spelt, wave_size));
   if (assembled.errors.empty()) return code_of(assembled.object, source);
   const llvm::Diagnostic& first = assembled.errors.front();
   if (first.line != 0) return source.error_at(first.line, first.message);

@@ -1,45 +1,38 @@
 #include "recompiler/support/files.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
 #include <memory>
 
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "recompiler/support/input_file.hpp"
+
 namespace lockstep {
 namespace {
+
+// Enough for the 4 million instructions that code may have.
+constexpr std::uint64_t largest_plain_text_bytes = 256ULL << 20;
 
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
-void append_utf8(std::string& text, std::uint32_t point) {
-  const int extra = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  constexpr std::array<std::uint32_t, 4> lead{0x00, 0xc0, 0xe0, 0xf0};
-  text += static_cast<char>(lead[extra] | point >> (6 * extra));
-  for (int i = extra - 1; i >= 0; --i) text += static_cast<char>(0x80 | (point >> (6 * i) & 0x3f));
-}
-
 Result<std::string> from_utf16(std::span<const std::uint8_t> bytes, bool big_endian) {
   if (bytes.size() % 2 != 0) return bad_input("not text: it ends in the middle of a UTF-16 character");
-  const auto unit = [&](std::size_t i) -> std::uint32_t {
-    return big_endian ? bytes[i] << 8 | bytes[i + 1] : bytes[i + 1] << 8 | bytes[i];
-  };
-  std::string text;
-  for (std::size_t i = 0; i < bytes.size(); i += 2) {
-    std::uint32_t point = unit(i);
-    if ((point & 0xfc00) == 0xd800 && i + 2 < bytes.size()) {
-      i += 2;
-      point = 0x10000 + ((point & 0x3ff) << 10 | (unit(i) & 0x3ff));
-    }
-    append_utf8(text, point);
+  const std::size_t high = big_endian ? 0 : 1;
+  std::u16string units(bytes.size() / 2, 0);
+  for (std::size_t i = 0; i < units.size(); ++i) units[i] = bytes[2 * i + high] << 8 | bytes[2 * i + 1 - high];
+  try {
+    return std::filesystem::path{units}.string();  // the standard library's one converter that is not deprecated
+  } catch (const std::system_error&) {
+    return bad_input("not text: it holds a broken UTF-16 character");
   }
-  return text;
 }
 
 Result<std::string> to_utf8(std::span<const std::uint8_t> bytes) {
@@ -48,6 +41,40 @@ Result<std::string> to_utf8(std::span<const std::uint8_t> bytes) {
     if ((bytes[0] == 0xfe && bytes[1] == 0xff) || (bytes[0] == 0 && bytes[1] != 0)) return from_utf16(bytes, true);
   }
   return std::string(bytes.begin(), bytes.end());
+}
+
+struct Spelling {
+  std::string_view saved;
+  std::string_view plain;
+};
+
+// What web pages and joined files leave behind, and nobody can see: no-break and zero-width spaces, byte-order marks.
+constexpr Spelling invisibles[] = {
+    {"\xc2\xa0", " "}, {"\xe2\x80\xaf", " "}, {"\xe2\x80\x8b", ""}, {"\xef\xbb\xbf", ""}};
+
+// Between double quotes stands a name or a path, which must keep every character.
+std::string in_plain_spelling(std::string_view saved) {
+  std::string text;
+  text.reserve(saved.size());
+  for (bool is_quoted = false; !saved.empty();) {
+    const char letter = saved[0];
+    Spelling next{saved.substr(0, 1), saved.substr(0, 1)};
+    if (letter == '\r' || letter == '\n') {
+      next = {saved.substr(0, saved.starts_with("\r\n") ? 2 : 1), "\n"};
+      is_quoted = false;
+    } else if (letter == '"') {
+      is_quoted = !is_quoted;
+    } else if (saved.starts_with("\\\"") || saved.starts_with("\\\\")) {
+      next = {saved.substr(0, 2), saved.substr(0, 2)};
+    } else if (!is_quoted && static_cast<unsigned char>(letter) > '~') {
+      for (const Spelling& each : invisibles) {
+        if (saved.starts_with(each.saved)) next = each;
+      }
+    }
+    for (const char plain : next.plain) text += plain;
+    saved.remove_prefix(next.saved.size());
+  }
+  return text;
 }
 
 bool write_whole(const std::string& path, std::span<const std::uint8_t> bytes) {
@@ -60,42 +87,22 @@ bool write_whole(const std::string& path, std::span<const std::uint8_t> bytes) {
 }  // namespace
 
 Result<Bytes> read_file(const std::string& path, std::uint64_t max_bytes) {
-  const auto unreadable = [&] { return bad_input("{}: cannot read it: {}", path, std::strerror(errno)); };
-  const auto too_large = [&] { return bad_input("{}: larger than the limit of {} bytes", path, max_bytes); };
-  const File file{std::fopen(path.c_str(), "rb")};
-  if (!file) return unreadable();
-
-  Bytes bytes;
-  if (struct stat status{}; fstat(fileno(file.get()), &status) == 0 && S_ISREG(status.st_mode)) {
-    if (static_cast<std::uint64_t>(status.st_size) > max_bytes) return too_large();
-    bytes.reserve(status.st_size);
-  }
-  std::array<std::uint8_t, 1 << 16> chunk;
-  while (const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get())) {
-    if (bytes.size() + count > max_bytes) return too_large();
-    bytes.insert(bytes.end(), chunk.begin(), chunk.begin() + count);
-  }
-  if (std::ferror(file.get()) != 0) return unreadable();
-  return bytes;
+  LOCKSTEP_ASSIGN(InputFile file, InputFile::open(path));
+  return std::move(file).read(max_bytes);
 }
 
 Result<std::string> decode_text(std::span<const std::uint8_t> bytes) {
-  LOCKSTEP_ASSIGN(const std::string raw, to_utf8(bytes));
-  if (raw.find('\0') != std::string::npos) return bad_input("not text: it holds zero bytes");
-  std::string text;
-  text.reserve(raw.size());
-  for (std::size_t i = raw.starts_with("\xef\xbb\xbf") ? 3 : 0; i < raw.size(); ++i) {
-    if (raw[i] != '\r') {
-      text += raw[i];
-    } else if (i + 1 == raw.size() || raw[i + 1] != '\n') {
-      text += '\n';
-    }
+  LOCKSTEP_ASSIGN(const std::string saved, to_utf8(bytes));
+  if (const std::size_t zero = saved.find('\0'); zero != std::string::npos) {
+    return bad_input("line {}: not text in UTF-8 or UTF-16: it holds a zero byte",
+                     1 + std::ranges::count(std::string_view{saved}.substr(0, zero), '\n'));
   }
-  return text;
+  return in_plain_spelling(saved);
 }
 
 Result<std::string> read_text_file(const std::string& path) {
-  LOCKSTEP_ASSIGN(const Bytes bytes, read_file(path));
+  LOCKSTEP_ASSIGN(InputFile file, InputFile::open(path));
+  LOCKSTEP_ASSIGN(const Bytes bytes, std::move(file).read_as_text(largest_plain_text_bytes));
   auto text = decode_text(bytes);
   if (!text) return text.error().within(path);
   return text;

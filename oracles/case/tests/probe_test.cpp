@@ -116,8 +116,8 @@ TEST(Rows, ReadsPythonIntegers) {
 }
 
 TEST(Rows, ErrorsNameTheLine) {
-  for (const char* line :
-       {"1 2 3", "1 2 3 4 5", "1 2 3 -4", "1 2 3 1.0", "1 2 3 0x", "1 2 3 010", "1 2 3 0x100000000", "# note"}) {
+  for (const char* line : {"1 2 3", "1 2 3 4 5", "1 2 3 -4", "1 2 3 1.0", "1 2 3 0x", "1 2 3 010", "1 2 3 0x100000000",
+                           "1 2 3 4; 5 6 7 8", "1,2,3,4", "/* 1 2 3 4"}) {
     EXPECT_THAT(error_of(parse_rows(std::string("0 0 0 0\n\n") + line)), StartsWith("line 3: ")) << line;
   }
   EXPECT_THAT(error_of(parse_rows("\n \n")), HasSubstr("no rows"));
