@@ -19,6 +19,8 @@ Result<std::vector<std::string>> files_below(const std::string& folder, const st
   std::vector<std::string> files;
   std::error_code error;
   for (fs::recursive_directory_iterator entry{folder, error}, end; !error && entry != end; entry.increment(error)) {
+    if (entry->path().filename().string().starts_with("._"))
+      continue;  // what macOS puts beside each file of an archive
     // A dangling link is kept, so that reading it reports the loss.
     if (std::error_code ignored; !entry->is_directory(ignored) && has_ending(entry->path(), endings)) {
       files.push_back(entry->path().string());

@@ -41,6 +41,10 @@ Argument output_file(std::string names, std::string& target, std::string help) {
 
 Argument output_folder(std::string names, std::string& target, std::string help) {
   Argument argument = text(std::move(names), "DIR", target, std::move(help));
+  // Replay commands name files in it, which must not read as flags.
+  argument.take = [take = argument.take](const std::string& word) {
+    return take(word.starts_with('-') ? "./" + word : word);
+  };
   argument.writes = Argument::Writes::Folder;
   argument.path = &target;
   return argument;

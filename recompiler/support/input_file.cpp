@@ -29,6 +29,9 @@ Result<InputFile> InputFile::open(const std::string& path) {
   if (S_ISDIR(status.st_mode)) return bad_input("{}: it is a folder, and a file is needed here", path);
   if (S_ISREG(status.st_mode)) input.stated_size_ = status.st_size;
   LOCKSTEP_ASSIGN(const std::size_t count, input.read_chunk());
+  if (S_ISFIFO(status.st_mode) && count == 0) {
+    return bad_input("{}: the pipe is empty, or was read already; save its contents to a file", path);
+  }
   const bool is_device = S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode);
   if (is_device && count == chunk_bytes && isatty(fileno(input.file_.get())) == 0) {
     return bad_input("{}: it is a device, and a file is needed here", path);

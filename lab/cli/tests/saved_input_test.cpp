@@ -199,6 +199,15 @@ TEST_F(SavedInput, OddPathsSurviveInSubjectsReportsAndReplayCommands) {
   expect_refusal(finding["replay"], 1, "MISMATCH wrong-result");
 }
 
+TEST_F(SavedInput, FoldersAndPipes) {
+  ASSERT_EQ(shell("mkdir cases && cp case.toml cases/A.TOML").status, 0);
+  write("cases/._A.TOML", std::string{"\0\5\26\7\0\2\0\0Mac OS X", 16});
+  expect_refusal("lockstep check cases --on machine --jobs 1", 0, "PASSED");
+  expect_refusal("cat case.toml | lockstep check /dev/stdin --on machine --jobs 1", 0, "PASSED");
+  expect_refusal("cat case.toml | lockstep redgreen --base builtin --head builtin /dev/stdin", 2, "was read already");
+  expect_refusal("lockstep generate --kind case --out=-o", 0, "to ./-o");
+}
+
 TEST_F(SavedInput, AnOutputThatCannotBeIsRefusedBeforeTheWork) {
   expect_refusal("lockstep compile case.toml -o ./case.toml", 2, "would overwrite the input");
   expect_refusal("lockstep check case.toml --json case.toml", 2, "would overwrite the input");
