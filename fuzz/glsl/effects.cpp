@@ -1,6 +1,6 @@
 #include "fuzz/glsl/effects.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace lockstep::fuzz::glsl {
 namespace {

@@ -2,7 +2,7 @@
 // the operands of a signed % are not negative, which Vulkan leaves undefined.
 #include "fuzz/glsl/expressions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace lockstep::fuzz::glsl {
 namespace {

@@ -63,7 +63,7 @@ bool computes_floats(const rdna::OpcodeInfo& row) {
 
 Status add_entry(const std::vector<std::string>& words, Deviations& deviations) {
   const bool whole = words.front() == "opcode";
-  const unsigned kinds = whole ? interp::Anything : float_kind(words.front());
+  const unsigned kinds = whole ? unsigned{interp::Anything} : float_kind(words.front());
   if (kinds == 0) {
     return bad_input("'{}' is no kind of deviation; a line starts with {} or opcode", words.front(), float_kind_names);
   }

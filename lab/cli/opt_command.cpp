@@ -2,6 +2,7 @@
 #include <memory>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "lab/cli/commands.hpp"
 #include "lab/cli/terminal.hpp"

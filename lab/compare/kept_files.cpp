@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "lab/inputs.hpp"
 #include "lab/public_text.hpp"

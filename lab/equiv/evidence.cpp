@@ -1,6 +1,7 @@
 #include "lab/equiv/evidence.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace lockstep::equiv {
 namespace {

@@ -1,6 +1,7 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "lab/equiv/equiv.hpp"
 #include "recompiler/support/text.hpp"

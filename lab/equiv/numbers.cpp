@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "oracles/machine/arithmetic/float_bits.hpp"
 #include "oracles/machine/program.hpp"

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "lab/inputs.hpp"
 #include "lab/inspect/any_file.hpp"

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "fuzz/sweeps/sweep.hpp"
 #include "lab/report/text.hpp"

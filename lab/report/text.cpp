@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lab/public_text.hpp"
 #include "oracles/subjects/replay_tool.hpp"

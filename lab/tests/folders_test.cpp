@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -176,7 +177,7 @@ TEST(Folders, OneWrongLineBreaksEachRule) {
            Slip{"recompiler/compile.cpp", "#include \"oracles/verdict.hpp\"", "only those above"},
            Slip{"recompiler/compile.cpp", "  #  include <oracles/verdict.hpp>", "only those above"},
            Slip{"gpu_exec/worker.cpp", "#include \"../fuzz/choices.hpp\"  // why not", "only those above"},
-           Slip{"include/lockstep/dominators.hpp", "#include <fmt/core.h>", "need no package"},
+           Slip{"include/lockstep/dominators.hpp", "#include <fmt/format.h>", "need no package"},
            Slip{"lab/jobs.cpp", "#include \"fuzz/tests/seeds.hpp\"", "no test code"},
            Slip{"corpora/piglit/suite.cpp", "#include \"lab/cli/command.hpp\"", "only the command line"},
            Slip{"oracles/interpreter/wave.cpp", "#include \"recompiler/translate/bits.hpp\"", "the truth shares"},

@@ -63,7 +63,7 @@ std::pair<Op, Words> scalar_constant(const spirv::Module& module, const Instruct
   return {Op::OpConstant, words};
 }
 
-Status make_plain(Values& values, const Instruction& instruction, Number given) {
+Status make_plain(Values& values, const Instruction& instruction, const Number& specified) {
   static const std::map<Op, Op> plain_opcodes = {{Op::OpSpecConstantTrue, Op::OpConstantTrue},
                                                  {Op::OpSpecConstantFalse, Op::OpConstantFalse},
                                                  {Op::OpSpecConstant, Op::OpConstant},
@@ -72,16 +72,18 @@ Status make_plain(Values& values, const Instruction& instruction, Number given) 
                                            Op::OpConstant,       Op::OpConstantNull, Op::OpConstantComposite,
                                            Op::OpConstantSampler};
   spirv::Module& module = values.module;
+  Number given;
   if (instruction.opcode == Op::OpSpecConstantOp) {
     given = constant_result(values, static_cast<Op>(instruction.operands[0]), instruction, 1);
     if (!given) return {};
   } else if (!plain_opcodes.contains(instruction.opcode)) {
     return {};
   } else if (instruction.opcode == Op::OpSpecConstantComposite) {
-    given.reset();
     for (const Id part : instruction.operands) {
       if (!plain_parts.contains(module.definition(part).opcode)) return {};
     }
+  } else {
+    given = specified;
   }
   const Op type = module.definition(instruction.type).opcode;
   if (given && (type == Op::OpTypeBool || type == Op::OpTypeInt || type == Op::OpTypeFloat)) {
