@@ -1,7 +1,6 @@
 #include "lab/campaign/identity.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <set>
 
@@ -10,6 +9,7 @@
 #include "lab/provenance.hpp"
 #include "oracles/subjects/subject.hpp"
 #include "recompiler/support/files.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -38,20 +38,14 @@ Result<std::string> hash_of_subject(const std::string& name) {
   return hash_of_files(line.arguments);
 }
 
-std::uint64_t whole_number_or_zero(std::string_view text) {
-  std::uint64_t value = 0;
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return failure == std::errc{} && end == text.data() + text.size() ? value : 0;
-}
-
 std::string or_none(const std::string& text) { return text.empty() ? "none" : "'" + text + "'"; }
 
 }  // namespace
 
 Result<Shard> parse_shard(std::string_view text) {
   const std::size_t slash = std::min(text.find('/'), text.size());
-  const Shard shard{whole_number_or_zero(text.substr(0, slash)),
-                    whole_number_or_zero(text.substr(std::min(slash + 1, text.size())))};
+  const Shard shard{number_from<std::uint64_t>(text.substr(0, slash)).value_or(0),
+                    number_from<std::uint64_t>(text.substr(std::min(slash + 1, text.size()))).value_or(0)};
   if (shard.index == 0 || shard.index > shard.count || shard.count > most_shards) {
     return bad_input("'{}' is not a shard: write I/N, with I from 1 to N and N up to {}, such as 2/8", text,
                      most_shards);

@@ -8,11 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "lab/exit.hpp"
 #include "recompiler/support/result.hpp"
 
 namespace lockstep::cli {
 
-enum class Exit : std::uint8_t { Agreed = 0, Finding = 1, BadUsage = 2, Undecided = 3 };
+using lab::Exit;
 
 // One argument of a command. Names that do not start with a dash are positional.
 struct Argument {

@@ -7,6 +7,7 @@
 #include "lab/compare/kept_files.hpp"
 #include "lab/compare/sections.hpp"
 #include "lab/public_text.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::cli {
 namespace {
@@ -17,11 +18,7 @@ using lab::printable;
 
 std::string printable_lines(std::string_view text) {
   std::string lines;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    lines += printable(line) + '\n';
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-  }
+  while (!text.empty()) lines += printable(take_line(text)) + '\n';
   return lines;
 }
 

@@ -1,11 +1,12 @@
 #include "lab/cli/shared_arguments.hpp"
 
+#include "oracles/subjects/kinds.hpp"
+
 namespace lockstep::cli {
 
 Argument subject_argument(std::string& subject) {
   return text("--subject", "S", subject,
-              "The recompiler under test: builtin (default), reference, fault:ID, runner:COMMAND, replay:COMMAND or "
-              "adapter:COMMAND");
+              fmt::format("The recompiler under test: {} (default: builtin)", subject_forms()));
 }
 
 Argument pair_argument(std::vector<std::string>& settings) {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <iterator>
 #include <optional>
 
 #include "lab/equiv/numbers.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::equiv {
 namespace {
@@ -94,10 +94,9 @@ class Fields {
  private:
   template <class T>
   T digits(std::string_view field, int base) {
-    T value{};
-    const auto [end, error] = std::from_chars(field.data(), field.data() + field.size(), value, base);
-    require(error == std::errc{} && end == field.data() + field.size());
-    return value;
+    const std::optional<T> value = number_from<T>(field, base);
+    require(value.has_value());
+    return value.value_or(0);
   }
 
   std::string_view rest_;
@@ -174,9 +173,7 @@ Result<StoredInput> parse_input_file(std::string_view text) {
   StoredInput input;
   bool has_title = false;
   for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-    Fields fields{line};
+    Fields fields{take_line(text)};
     const std::string_view key = fields.word();
     if (key.empty()) continue;
     if (has_title) {

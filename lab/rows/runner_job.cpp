@@ -1,18 +1,16 @@
 #include "lab/rows/runner_job.hpp"
 
-#include <charconv>
-
 #include "oracles/case/probe.hpp"
 #include "recompiler/support/files.hpp"
 #include "recompiler/support/limits.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::lab {
 namespace {
 
 Result<std::uint32_t> parse_threads(const std::string& word) {
-  std::uint32_t threads = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), threads);
-  if (error != std::errc{} || end != word.data() + word.size() || threads == 0 || threads > limits::workgroup_threads) {
+  const std::uint32_t threads = number_from<std::uint32_t>(word).value_or(0);
+  if (threads == 0 || threads > limits::workgroup_threads) {
     return bad_input("the thread count '{}' is not a number from 1 to {}", word, limits::workgroup_threads);
   }
   return threads;

@@ -1,7 +1,6 @@
 #include "oracles/case/case_document.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <list>
 
 #define TOML_ENABLE_FORMATTERS 0
@@ -53,14 +52,9 @@ std::string listed(const Names& names) {
   return list;
 }
 
-std::optional<std::uint64_t> parse_digits(std::string_view digits, int base) {
-  std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
-  return error == std::errc{} && end == digits.data() + digits.size() ? std::optional(value) : std::nullopt;
-}
-
 std::optional<std::uint64_t> parse_hex(std::string_view text) {
-  return text.starts_with("0x") || text.starts_with("0X") ? parse_digits(text.substr(2), 16) : std::nullopt;
+  return text.starts_with("0x") || text.starts_with("0X") ? number_from<std::uint64_t>(text.substr(2), 16)
+                                                          : std::nullopt;
 }
 
 std::optional<std::uint64_t> number_in(const toml::node& node, NumberRange range) {
@@ -86,8 +80,9 @@ std::optional<Run> parse_run(std::string_view token) {
   const std::size_t star = token.find('*');
   const std::string_view digits = token.substr(0, star);
   std::optional<std::uint64_t> word = parse_hex(digits);
-  if (!word && digits.size() == 8) word = parse_digits(digits, 16);
-  const std::uint64_t count = star == std::string_view::npos ? 1 : parse_digits(token.substr(star + 1), 10).value_or(0);
+  if (!word && digits.size() == 8) word = number_from<std::uint64_t>(digits, 16);
+  const std::uint64_t count =
+      star == std::string_view::npos ? 1 : number_from<std::uint64_t>(token.substr(star + 1), 10).value_or(0);
   if (!word || *word > UINT32_MAX || count == 0) return std::nullopt;
   return Run{static_cast<std::uint32_t>(*word), count};
 }

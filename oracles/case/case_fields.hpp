@@ -20,6 +20,15 @@ void read_extent(const CaseTable& table, std::string_view key, std::array<std::u
 FindingNote read_finding(const CaseTable& table);
 Contents read_contents(const CaseTable& table);
 
+// What CaseText::write_head() writes, apart from the format and the kind.
+template <class Case>
+void read_head(const CaseTable& root, Case& test) {
+  assign(test.name, root.text("name"));
+  assign(test.description, root.text("description"));
+  if constexpr (requires { test.is_private; }) assign(test.is_private, root.flag("private"));
+  if (root.has("finding")) test.finding = read_finding(root.table("finding"));
+}
+
 // Every kind ends with a table that it cannot do without, so that a file that is cut short is refused.
 Status require_last_table(const CaseTable& root, std::string_view key, std::string_view text);
 

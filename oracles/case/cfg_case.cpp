@@ -6,6 +6,7 @@
 #include "lockstep/random_cfg.hpp"
 #include "oracles/case/case_fields.hpp"
 #include "oracles/case/case_text.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -49,8 +50,7 @@ Result<NodeLine> parse_line(std::string_view text, int line) {
 Result<std::vector<NodeLine>> parse_lines(std::string_view text, int line) {
   std::vector<NodeLine> lines;
   for (; !text.empty(); ++line) {
-    const std::string_view whole = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(whole.size() + 1, text.size()));
+    const std::string_view whole = take_line(text);
     std::string_view content = whole.substr(0, whole.find('#'));
     if (!skip_blanks(content)) continue;
     LOCKSTEP_ASSIGN(lines.emplace_back(), parse_line(content, line));
@@ -94,9 +94,7 @@ Result<CfgCase> read_cfg_case(const CaseDocument& document, std::string_view tex
   const CaseTable root = document.root();
   LOCKSTEP_TRY(require_last_table(root, "graph", text));
   CfgCase test;
-  assign(test.name, root.text("name"));
-  assign(test.description, root.text("description"));
-  if (root.has("finding")) test.finding = read_finding(root.table("finding"));
+  read_head(root, test);
   const CaseTable table = root.table("graph");
   table.require("nodes");
   const std::string nodes = table.text("nodes").value_or("");

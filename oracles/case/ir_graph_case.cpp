@@ -1,10 +1,10 @@
 #include "oracles/case/ir_graph_case.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "oracles/case/case_fields.hpp"
 #include "oracles/case/case_text.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep {
 namespace {
@@ -24,8 +24,7 @@ Result<std::vector<Line>> split_lines(std::string_view text, int number) {
   constexpr std::string_view blanks = " \t\r";
   std::vector<Line> lines;
   for (std::size_t total = 0; !text.empty(); ++number) {
-    std::string_view rest = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(rest.size() + 1, text.size()));
+    std::string_view rest = take_line(text);
     rest = rest.substr(0, rest.find('#'));
     Line line{number};
     while (rest.find_first_not_of(blanks) != std::string_view::npos) {
@@ -36,12 +35,6 @@ Result<std::vector<Line>> split_lines(std::string_view text, int number) {
     if (!line.words.empty()) lines.push_back(std::move(line));
   }
   return lines;
-}
-
-std::optional<std::uint32_t> whole_number(std::string_view word) {
-  std::uint32_t number = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  return error == std::errc{} && end == word.data() + word.size() ? std::optional{number} : std::nullopt;
 }
 
 class ScriptParser {
@@ -61,7 +54,7 @@ class ScriptParser {
  private:
   Result<std::uint32_t> value(const Line& line, std::size_t at) const {
     const std::string_view word = line.words[at];
-    const auto id = word.starts_with('%') ? whole_number(word.substr(1)) : std::nullopt;
+    const auto id = word.starts_with('%') ? number_from<std::uint32_t>(word.substr(1)) : std::nullopt;
     if (!id) return bad_input("line {}: '{}' stands where a value such as %0 must", line.number, word);
     if (*id < listed_.size()) return *id;
     return bad_input("line {}: there is no value {}; the graph lists {} values, numbered from 0", line.number, word,
@@ -110,7 +103,7 @@ class ScriptParser {
     LOCKSTEP_ASSIGN(step.value, value(line, 1));
     LOCKSTEP_ASSIGN(step.target, value_or_null(line, count - 1));
     if (step.edit != Edit::Set) return step;
-    step.index = whole_number(line.words[2]).value_or(UINT32_MAX);
+    step.index = number_from<std::uint32_t>(line.words[2]).value_or(UINT32_MAX);
     if (step.index < operand_counts_[step.value]) return step;
     return bad_input("line {}: %{} has no operand '{}'; at this step it has {}, numbered from 0", line.number,
                      step.value, line.words[2], operand_counts_[step.value]);
@@ -144,9 +137,7 @@ Result<IrGraphCase> read_ir_graph_case(const CaseDocument& document, std::string
   const CaseTable root = document.root();
   LOCKSTEP_TRY(require_last_table(root, "graph", text));
   IrGraphCase test;
-  assign(test.name, root.text("name"));
-  assign(test.description, root.text("description"));
-  if (root.has("finding")) test.finding = read_finding(root.table("finding"));
+  read_head(root, test);
   const CaseTable table = root.table("graph");
   table.require("values");
   table.require("steps");

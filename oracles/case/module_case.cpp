@@ -17,9 +17,7 @@ class ModuleReader {
  public:
   Result<ModuleCase> read(const CaseDocument& document) && {
     const CaseTable root = document.root();
-    assign(test_.name, root.text("name"));
-    assign(test_.description, root.text("description"));
-    if (root.has("finding")) test_.finding = read_finding(root.table("finding"));
+    read_head(root, test_);
     read_dispatch(root.table("dispatch"));
     for (const CaseTable& table : root.tables("buffer")) read_buffer(table);
     for (const CaseTable& table : root.tables("binding")) read_binding(table);

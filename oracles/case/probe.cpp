@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
 #include "oracles/case/kernel_launch.hpp"
 #include "recompiler/rdna/assembly.hpp"
@@ -55,10 +54,7 @@ std::optional<std::uint32_t> parse_word(std::string_view token) {
   }
   std::string digits(token.substr(base == 10 ? 0 : 2));
   std::erase(digits, '_');
-  std::uint32_t value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
-  if (error != std::errc{} || end != digits.data() + digits.size()) return std::nullopt;
-  return value;
+  return number_from<std::uint32_t>(digits, base);
 }
 
 Result<Words> parse_line(std::string_view line) {

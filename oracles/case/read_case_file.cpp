@@ -156,10 +156,7 @@ Result<ProgramCase> read_program_case(const CaseDocument& document, std::string_
   LOCKSTEP_TRY(require_last_table(root, "code", text));
   ProgramCase program;
   Shader& shader = program.shader;
-  assign(program.name, root.text("name"));
-  assign(program.description, root.text("description"));
-  assign(program.is_private, root.flag("private"));
-  if (root.has("finding")) program.finding = read_finding(root.table("finding"));
+  read_head(root, program);
   shader.launch = read_launch(root.table("launch"));
   shader.launch.mode = read_float_mode(root.table("float_mode"));
   const MemoryReader memory(root);

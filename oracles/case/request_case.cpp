@@ -55,10 +55,7 @@ Result<RequestCase> read_request_case(const CaseDocument& document, std::string_
   LOCKSTEP_TRY(require_last_table(root, "request", text));
   RequestCase test;
   request::Request& request = test.request;
-  assign(test.name, root.text("name"));
-  assign(test.description, root.text("description"));
-  assign(test.is_private, root.flag("private"));
-  if (root.has("finding")) test.finding = read_finding(root.table("finding"));
+  read_head(root, test);
   assign(request, read_text(root.table("request")));
 
   const CaseTable edits = root.table("override");

@@ -5,7 +5,7 @@
 
 namespace lockstep {
 
-// Agrees if the modules are equal word for word; or both are refusals in the same words.
+// Agrees if the modules are equal word for word, or both are refusals in the same words.
 Verdict compare_outcomes(const Result<CompiledShader>& fast, const Result<CompiledShader>& reference);
 
 // Our recompiler with these options, against itself with every old algorithm that must give the same bytes.
