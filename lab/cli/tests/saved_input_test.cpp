@@ -99,15 +99,17 @@ TEST_F(SavedInput, Rows) {
 }
 
 TEST_F(SavedInput, Assembly) {
+  const std::string permutations =
+      "ds_swizzle_b32 v11, v7 offset:swizzle(QUAD_PERM,0,1,2,3)\ns_waitcnt lgkmcnt(0)\n"
+      "V_ADD_NC_U32_DPP V10, V4, V5 QUAD_PERM:[0,1,2,3]";
   expect_output(rows_, "body.s", saved_forms(read("body.s")), sums_);
-  expect_output(rows_, "body.s",
-                {"V_ADD_NC_U32_E64 V10, V4, V[5] CLAMP\nS_WAITCNT VMCNT(0)\nV_MOV_B32_SDWA V11, V7 SRC0_SEL:BYTE_0",
-                 "# 7 \"sum\"\nv_add_nc_u32 v10, v4, v5 # it's #1\n/* # */ v_mov_b32 v11, v7 // \"\n; s_endpgm",
-                 ".set OFFSET, '#' - 35\n.set offset, 1\nv_add3_u32 v10, v4, v5, OFFSET\nV1: v_mov_b32 v11, v7",
-                 "ds_swizzle_b32 v11, v7 offset:swizzle(QUAD_PERM,0,1,2,3)\ns_waitcnt lgkmcnt(0)\n"
-                 "V_ADD_NC_U32_DPP V10, V4, V5 QUAD_PERM:[0,1,2,3]",
-                 ".if 0\n.space 0x7fffffff\n.endif\nv_add_nc_u32 v10, v4, v5\n.rept 3\nv_mov_b32 v11, v7\n.endr"},
-                sums_);
+  expect_output(
+      rows_, "body.s",
+      {"V_ADD_NC_U32_E64 V10, V4, V[5] CLAMP\nS_WAITCNT VMCNT(0)\nV_MOV_B32_SDWA V11, V7 SRC0_SEL:BYTE_0",
+       "# 7 \"sum\"\nv_add_nc_u32 v10, v4, v5 # it's #1\n/* # */ v_mov_b32 v11, v7 // \"\n; s_endpgm",
+       ".set OFFSET, '#' - 35\n.set offset, 1\nv_add3_u32 v10, v4, v5, OFFSET\nV1: v_mov_b32 v11, v7", permutations,
+       ".if 0\n.space 0x7fffffff\n.endif\nv_add_nc_u32 v10, v4, v5\n.rept 3\nv_mov_b32 v11, v7\n.endr"},
+      sums_);
   write("body.s", "/* one\r\ntwo */\r\nV_MOV_B32 V10 # three\r\n");
   expect_refusal(rows_, 2, "body.s: line 3: too few operands");
 }
