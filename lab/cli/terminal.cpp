@@ -7,6 +7,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "recompiler/support/text.hpp"
+
 namespace lockstep::cli {
 namespace {
 
@@ -74,11 +76,7 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows, std:
 
 std::string indented(std::string_view text, std::size_t spaces) {
   std::string result;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    result.append(spaces, ' ').append(line).push_back('\n');
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-  }
+  while (!text.empty()) result.append(spaces, ' ').append(take_line(text)).push_back('\n');
   return result;
 }
 

@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "oracles/case/program_case.hpp"
 #include "recompiler/request/request.hpp"
@@ -26,11 +25,5 @@ struct RequestCase {
 Result<RequestCase> read_request_case(const CaseDocument& document, std::string_view text);
 
 std::string to_toml(const RequestCase& test);
-
-// By its name, or else by its contents: it has a request's text and is no case file.
-bool is_request_file(const std::string& path);
-
-// Every request in a .req file or a log. All are private. `warnings` learns what was skipped or not understood.
-Result<std::vector<RequestCase>> load_requests(const std::string& path, std::vector<std::string>& warnings);
 
 }  // namespace lockstep

@@ -18,10 +18,6 @@ bool is_short(OperandType type) {
   return type == OperandType::B16 || type == OperandType::I16 || type == OperandType::F16;
 }
 
-bool is_float(OperandType type) {
-  return type == OperandType::F16 || type == OperandType::F32 || type == OperandType::F64;
-}
-
 struct Slice {
   unsigned offset;
   unsigned width;

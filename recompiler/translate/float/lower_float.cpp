@@ -29,10 +29,6 @@ unsigned width_of(OperandType type) {
   return type == F16 || type == PackedF16 || type == B16 || type == I16 ? 16 : 32;
 }
 
-bool is_float(OperandType type) {
-  return type == OperandType::F16 || type == OperandType::F32 || type == OperandType::F64;
-}
-
 IntegerType integer_type(OperandType type) {
   return {width_of(type), type == OperandType::I16 || type == OperandType::I32};
 }

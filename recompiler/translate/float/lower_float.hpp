@@ -10,6 +10,11 @@
 
 namespace lockstep::translate {
 
+constexpr bool is_float(rdna::OperandType type) {
+  using enum rdna::OperandType;
+  return type == F16 || type == F32 || type == F64;
+}
+
 // The inputs of a vector instruction as bits: U64 for 64-bit operands, else U32, with a 16-bit operand zero-extended.
 // Constants, DPP, SDWA selection, op_sel, abs and neg have been applied, except for Vop3p, whose sources are whole
 // dwords with no modifier applied.

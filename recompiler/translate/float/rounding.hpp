@@ -1,5 +1,6 @@
 #pragma once
 
+#include "recompiler/translate/bits.hpp"
 #include "recompiler/translate/float/float_type.hpp"
 
 namespace lockstep::translate::floats {
@@ -13,7 +14,6 @@ struct Unrounded {
   Expr significand;
 };
 
-inline unsigned bit_width(Expr x) { return x.type() == ir::Type::U64 ? 64 : 32; }
 inline unsigned leading_position(Expr significand) { return bit_width(significand) - 2; }
 
 Expr leading_zeros(Expr x);                   // zero counts as one
