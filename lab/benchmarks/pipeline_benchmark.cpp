@@ -1,6 +1,7 @@
 // The stages that a generated program goes through before a host runs it, and compile time against kernel size.
 
 #include <benchmark/benchmark.h>
+#include <sys/resource.h>
 
 #include "fuzz/kernel_shapes.hpp"
 #include "fuzz/program_generator.hpp"
@@ -107,6 +108,10 @@ void compare(benchmark::State& state) {
 void kernel(benchmark::State& state, fuzz::Shape shape) {
   const Shader shader = fuzz::shaped_kernel(shape, static_cast<std::uint32_t>(state.range(0))).shader;
   while (state.KeepRunning()) state.counters["words"] = static_cast<double>(compile(shader, {})->module.size());
+  // Of the whole process, so it tells of this kernel only when nothing larger ran before.
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  state.counters["peak_MiB"] = static_cast<double>(usage.ru_maxrss) / 1024;
 }
 
 void kernel_sizes(benchmark::internal::Benchmark* family) {

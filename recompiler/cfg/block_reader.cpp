@@ -92,6 +92,18 @@ std::vector<std::size_t> BlockReader::leaders() const {
 }
 
 Result<Exits> BlockReader::read(std::size_t index, std::vector<PlacedInstruction>& instructions) const {
+  if (instructions.empty()) {
+    // No instruction is this long, so a longer gap is data after the block.
+    constexpr std::size_t longest_gap = 8;
+    std::size_t count = 1;
+    for (std::size_t last = index, at = index + 1; at < marks_.size() && at <= last + longest_gap; ++at) {
+      if (marks_[at] == Mark::Leader) break;
+      if (marks_[at] == Mark::Unseen) continue;
+      last = at;
+      ++count;
+    }
+    instructions.reserve(count);
+  }
   while (true) {
     LOCKSTEP_ASSIGN(const auto instruction, instruction_at(code_, index, fault_));
     LOCKSTEP_ASSIGN(const auto exits, find_exits(instruction, index, code_.size(), fault_));

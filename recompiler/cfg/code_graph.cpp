@@ -30,6 +30,7 @@ Result<CodeGraph> build_code_graph(const Shader& shader, Fault fault) {
 
   const std::vector<std::size_t> leaders = reader.leaders();
   CodeGraph graph;
+  graph.blocks.reserve(leaders.size());
   for (const std::size_t leader : leaders) {
     CodeBlock& block = graph.blocks.emplace_back();
     LOCKSTEP_ASSIGN(const Exits exits, reader.read(leader, block.instructions));

@@ -45,10 +45,12 @@ class Forest {
 };
 
 std::vector<std::uint32_t> immediate_dominators(const Graph& graph, const DepthFirstWalk& walk, Fault fault) {
-  const auto predecessors = graph.predecessors();
+  const auto predecessors = predecessor_table(graph);
   Forest forest(graph.size(), walk.pre_order);
   std::vector<std::uint32_t> idom(graph.size(), no_node);
-  std::vector<std::vector<std::uint32_t>> semidominated(graph.size());
+  // The nodes that wait at their semidominator, as linked lists.
+  std::vector<std::uint32_t> first_waiting(graph.size(), no_node);
+  std::vector<std::uint32_t> next_waiting(graph.size());
 
   for (std::size_t number = walk.pre_order.size(); number-- > 1;) {
     const std::uint32_t node = walk.pre_order[number];
@@ -56,13 +58,13 @@ std::vector<std::uint32_t> immediate_dominators(const Graph& graph, const DepthF
     for (const std::uint32_t predecessor : predecessors[node]) {
       forest.semi[node] = std::min(forest.semi[node], forest.semi[forest.best_on_path(predecessor)]);
     }
-    semidominated[walk.pre_order[forest.semi[node]]].push_back(node);
+    next_waiting[node] = std::exchange(first_waiting[walk.pre_order[forest.semi[node]]], node);
     forest.link(parent, node);
-    for (const std::uint32_t waiting : semidominated[parent]) {
+    for (std::uint32_t waiting = first_waiting[parent]; waiting != no_node; waiting = next_waiting[waiting]) {
       const std::uint32_t best = forest.best_on_path(waiting);
       idom[waiting] = forest.semi[best] < forest.semi[waiting] ? best : parent;
     }
-    semidominated[parent].clear();
+    first_waiting[parent] = no_node;
   }
   if (fault == Fault::DominatorsNoLastPass) return idom;
   for (std::size_t number = 1; number < walk.pre_order.size(); ++number) {
@@ -81,18 +83,37 @@ DominatorTree tree_from(const Graph& graph, std::uint32_t root, Fault fault) {
 
 DominatorTree::DominatorTree(std::uint32_t root, const DepthFirstWalk& walk, std::vector<std::uint32_t> idom)
     : root_(root), idom_(std::move(idom)), depth_(idom_.size()), first_(idom_.size(), no_node), end_(idom_.size()) {
-  tree_.successors.resize(idom_.size());
-  for (auto node = walk.post_order.rbegin(); node != walk.post_order.rend(); ++node) {
-    if (*node == root) continue;
-    tree_.successors[idom_[*node]].push_back(*node);
-    depth_[*node] = depth_[idom_[*node]] + 1;
+  const std::vector<std::uint32_t> descending(walk.post_order.rbegin(),
+                                              walk.post_order.rend());  // each node after its dominator
+  children_ = {idom_.size(), [&](auto add) {
+                 for (const std::uint32_t node : descending) {
+                   if (node != root) add(idom_[node], node);
+                 }
+               }};
+  // end_ holds the size of each subtree until the subtree has its place.
+  for (const std::uint32_t node : walk.post_order) {
+    ++end_[node];
+    if (node != root) end_[idom_[node]] += end_[node];
   }
-  pre_order_ = walk_depth_first(tree_, root).pre_order;
-  for (auto number = static_cast<std::uint32_t>(pre_order_.size()); number-- > 0;) {
-    const std::uint32_t node = pre_order_[number];
-    first_[node] = number;
-    end_[node] = children(node).empty() ? number + 1 : end_[children(node).back()];
+  pre_order_.resize(walk.post_order.size());
+  for (const std::uint32_t node : descending) {
+    if (node == root) first_[node] = 0;
+    pre_order_[first_[node]] = node;
+    end_[node] += first_[node];
+    std::uint32_t next = first_[node] + 1;
+    for (const std::uint32_t child : children(node)) {
+      depth_[child] = depth_[node] + 1;
+      first_[child] = std::exchange(next, next + end_[child]);
+    }
   }
+}
+
+ListTable<std::uint32_t> predecessor_table(const Graph& graph) {
+  return {graph.size(), [&](auto add) {
+            for (std::uint32_t node = 0; node < graph.size(); ++node) {
+              for (const std::uint32_t successor : graph.successors[node]) add(successor, node);
+            }
+          }};
 }
 
 DominatorTree dominators(const Graph& graph, Fault fault) { return tree_from(graph, 0, fault); }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "recompiler/cfg/graph.hpp"
+#include "recompiler/support/list_table.hpp"
 
 namespace lockstep {
 enum class Fault : std::uint8_t;
@@ -23,7 +24,7 @@ class DominatorTree {
   [[nodiscard]] std::uint32_t idom(std::uint32_t node) const { return idom_[node]; }  // no_node for the root
   [[nodiscard]] std::uint32_t depth(std::uint32_t node) const { return depth_[node]; }
   // In the graph's reverse post-order.
-  [[nodiscard]] std::span<const std::uint32_t> children(std::uint32_t node) const { return tree_.successors[node]; }
+  [[nodiscard]] std::span<const std::uint32_t> children(std::uint32_t node) const { return children_[node]; }
   // Every node, directly followed by all that it dominates.
   [[nodiscard]] std::span<const std::uint32_t> pre_order() const { return pre_order_; }
 
@@ -36,11 +37,14 @@ class DominatorTree {
   std::uint32_t root_;
   std::vector<std::uint32_t> idom_;
   std::vector<std::uint32_t> depth_;
-  Graph tree_;
+  ListTable<std::uint32_t> children_;
   std::vector<std::uint32_t> pre_order_;
   std::vector<std::uint32_t> first_;  // each node's subtree, as a range of pre_order_
   std::vector<std::uint32_t> end_;
 };
+
+// Graph::predecessors(), in one piece.
+ListTable<std::uint32_t> predecessor_table(const Graph& graph);
 
 // The pipeline calls this through Algorithms::dominators.
 DominatorTree dominators(const Graph& graph, Fault fault = {});

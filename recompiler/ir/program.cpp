@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <deque>
 #include <utility>
 
@@ -11,24 +12,38 @@
 namespace lockstep::ir {
 namespace {
 
-constexpr std::uint32_t values_per_chunk = 128;
-
-// Room for values, which are made one at a time and never move.
-class Chunk {
+// Room for values, which are made one at a time and never move. It grows by ever larger slabs, so a large function
+// lies in order in memory, and leaves room that later stages can use for their large tables.
+class ValuePool {
  public:
-  Chunk() : values_(std::allocator<Value>().allocate(values_per_chunk)) {}
-  Chunk(Chunk&& other) noexcept : values_(std::exchange(other.values_, nullptr)), size_(other.size_) {}
-  ~Chunk() {
-    if (values_ == nullptr) return;
-    std::destroy_n(values_, size_);
-    std::allocator<Value>().deallocate(values_, values_per_chunk);
+  ValuePool() = default;
+  ValuePool(const ValuePool&) = delete;
+  ValuePool& operator=(const ValuePool&) = delete;
+  ~ValuePool() {
+    for (std::uint32_t id = 0; id < size_; ++id) std::destroy_at(at(id));
   }
 
-  Value* add(Op op, Type type, std::uint32_t id) { return std::construct_at(values_ + size_++, op, type, id); }
-  [[nodiscard]] Value* at(std::uint32_t index) const { return index < size_ ? values_ + index : nullptr; }
+  [[nodiscard]] std::uint32_t size() const { return size_; }
+  [[nodiscard]] Value* at(std::uint32_t id) const { return chunks_[id / values_per_chunk] + id % values_per_chunk; }
+
+  Value* add(Op op, Type type) {
+    if (size_ == chunks_.size() * values_per_chunk) grow();
+    const std::uint32_t id = size_++;
+    return std::construct_at(at(id), op, type, id);
+  }
 
  private:
-  Value* values_;
+  static constexpr std::uint32_t values_per_chunk = 128;
+
+  [[gnu::noinline]] void grow() {
+    const std::size_t count = 1 + chunks_.size() / 4;
+    slabs_.push_back(std::make_unique_for_overwrite<std::byte[]>(count * values_per_chunk * sizeof(Value)));
+    auto* const first = reinterpret_cast<Value*>(slabs_.back().get());
+    for (std::size_t chunk = 0; chunk < count; ++chunk) chunks_.push_back(first + chunk * values_per_chunk);
+  }
+
+  std::vector<std::unique_ptr<std::byte[]>> slabs_;
+  std::vector<Value*> chunks_;
   std::uint32_t size_ = 0;
 };
 
@@ -40,8 +55,7 @@ std::span<Value* const> Block::phis() const {
 }
 
 struct Function::Storage {
-  std::vector<Chunk> chunks;
-  std::uint32_t value_count = 0;
+  ValuePool values;
   std::deque<Block> all_blocks;
   std::vector<Block*> blocks;
   std::array<FlatMap<Value*>, static_cast<std::size_t>(Type::Quad) + 1> constants;  // by type, then by bits
@@ -54,7 +68,7 @@ Function::~Function() = default;
 
 std::span<Block* const> Function::blocks() const { return storage_->blocks; }
 
-std::uint32_t Function::value_bound() const { return storage_->value_count; }
+std::uint32_t Function::value_bound() const { return storage_->values.size(); }
 
 Block* Function::add_block() {
   Block* const block = &storage_->all_blocks.emplace_back();
@@ -63,12 +77,7 @@ Block* Function::add_block() {
   return block;
 }
 
-Value* Function::create(Op op, Type type) {
-  const std::uint32_t id = storage_->value_count;
-  if (id % values_per_chunk == 0) storage_->chunks.emplace_back();
-  ++storage_->value_count;
-  return storage_->chunks.back().add(op, type, id);
-}
+Value* Function::create(Op op, Type type) { return storage_->values.add(op, type); }
 
 Value* Function::constant(Type type, std::uint64_t bits) {
   bits &= all_ones(type);
@@ -81,7 +90,7 @@ Value* Function::constant(Type type, std::uint64_t bits) {
 }
 
 Value* Function::value(std::uint32_t id) const {
-  return storage_->chunks[id / values_per_chunk].at(id % values_per_chunk);
+  return id < storage_->values.size() ? storage_->values.at(id) : nullptr;
 }
 
 void Function::set_blocks(std::vector<Block*> blocks) {

@@ -12,6 +12,7 @@ namespace lockstep::ir {
 
 struct Block {
   std::uint32_t id = 0;        // its index in Function::blocks()
+  bool has_retired = false;    // some of its values wait for a sweep; see passes/rewrite.hpp
   std::vector<Value*> values;  // phis first, a terminator last
   std::vector<Block*> successors;
   std::vector<Block*> predecessors;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "recompiler/faults.hpp"
+#include "recompiler/ir/scan.hpp"
 
 namespace lockstep::ir {
 
@@ -47,9 +48,9 @@ void replace_all_uses(Value& source, Value* replacement, Fault fault) {
     moved = replacement->uses().last(moved.size());
   }
   // The users of a long list are not in the cache.
-  constexpr std::size_t lookahead = 16;
   for (std::size_t at = 0; at < moved.size(); ++at) {
-    if (at + lookahead < moved.size()) __builtin_prefetch(&moved[at + lookahead].user->operands_, /*write*/ 1);
+    if (at + prefetch_distance < moved.size())
+      __builtin_prefetch(&moved[at + prefetch_distance].user->operands_, /*write*/ 1);
     moved[at].user->operands_.items()[moved[at].operand] = replacement;
   }
 }
@@ -59,7 +60,7 @@ void drop_operands(std::span<Value* const> users, Fault fault) {
   constexpr std::size_t short_list = 4;
   std::vector<Value*> much_used;
   std::vector<bool> listed;
-  for (const Value* user : users) {
+  for (const Value* user : forwards(users)) {
     for (Value* operand : user->operands()) {
       if (operand == nullptr || operand->uses_.size() <= short_list) continue;
       if (operand->id >= listed.size()) listed.resize(2 * std::size_t{operand->id} + 1);
@@ -71,10 +72,14 @@ void drop_operands(std::span<Value* const> users, Fault fault) {
   const auto forget_dropped_users = [fault](Value* value) {
     const std::span<Use> uses = value->uses_.items();
     if (fault == Fault::UsesDroppedUnordered) std::partition(uses.begin(), uses.end(), std::not_fn(is_dropped));
-    const auto end = std::remove_if(uses.begin(), uses.end(), is_dropped);
-    value->uses_.truncate(static_cast<std::size_t>(end - uses.begin()));
+    std::size_t kept = 0;
+    for (std::size_t at = 0; at < uses.size(); ++at) {
+      if (at + prefetch_distance < uses.size()) __builtin_prefetch(&uses[at + prefetch_distance].user->operands_);
+      if (!is_dropped(uses[at])) uses[kept++] = uses[at];
+    }
+    value->uses_.truncate(kept);
   };
-  for (Value* user : users) {
+  for (Value* user : forwards(users)) {
     const std::span<Value* const> operands = user->operands();
     user->operands_.truncate(0);
     for (Value* operand : operands) {

@@ -68,6 +68,8 @@ class Value {
     }
     operands_.push_into_room(value);
   }
+  // Spares a list of known length its steps of growth.
+  void expect_uses(std::size_t count) { uses_.make_room(count); }
   // Removes that exact use from the old operand's list, keeping the order of the rest, and appends it to the new one's.
   void set_operand(std::size_t index, Value* value);
 

@@ -8,6 +8,7 @@
 
 #include "recompiler/ir/graph.hpp"
 #include "recompiler/ir/op_info.hpp"
+#include "recompiler/ir/scan.hpp"
 #include "recompiler/passes/rewrite.hpp"
 
 namespace lockstep::passes {
@@ -63,16 +64,15 @@ void bypass_selects(Function& function, const Context& context) {
   const std::vector<Block*> order = reverse_post_order(function);
   Demands demands(function);
   // Phis are the only users that the backward walk can meet after their operands.
-  for (const Block* block : order) {
+  for (const Block* block : heads_of(order)) {
     for (const Value* phi : block->phis()) {
       for (const Value* input : phi->operands()) demands.add(input, nullptr);
     }
   }
 
   std::vector<Value*> bypassed;
-  for (auto block = order.rbegin(); block != order.rend(); ++block) {
-    for (auto next = (*block)->values.rbegin(); next != (*block)->values.rend(); ++next) {
-      Value* const value = *next;
+  for (const Block* block : backwards(order)) {
+    for (Value* value : backwards(block->values)) {
       const Value* const condition = is_harmless(*value, harmless_helpers) ? demands.on(value) : nullptr;
       if (value->op != Op::Select) {
         for (const Value* operand : value->operands()) demands.add(operand, condition);

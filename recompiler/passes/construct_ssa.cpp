@@ -7,7 +7,9 @@
 #include "recompiler/cfg/dominators.hpp"
 #include "recompiler/faults.hpp"
 #include "recompiler/ir/graph.hpp"
+#include "recompiler/ir/scan.hpp"
 #include "recompiler/passes/rewrite.hpp"
+#include "recompiler/support/list_table.hpp"
 
 namespace lockstep::passes {
 
@@ -23,9 +25,9 @@ struct Variable {
 
 std::vector<Variable> find_variables(const Function& function) {
   std::vector<Variable> variables;
-  for (const Block* block : function.blocks()) {
+  for (const Block* block : forwards(function.blocks())) {
     const auto ends_here = [&](const auto& blocks) { return !blocks.empty() && blocks.back() == block->id; };
-    for (const Value* value : block->values) {
+    for (const Value* value : forwards(block->values)) {
       if (value->op != Op::GetVariable && value->op != Op::SetVariable) continue;
       if (value->immediate >= variables.size()) variables.resize(value->immediate + 1);
       Variable& variable = variables[value->immediate];
@@ -58,8 +60,13 @@ class BlockSet {
 class PhiPlacer {
  public:
   PhiPlacer(const cfg::Graph& graph, const cfg::DominatorTree& tree)
-      : graph_(graph),
-        predecessors_(graph.predecessors()),
+      : successors_(graph.size(),
+                    [&](auto add) {
+                      for (std::uint32_t node = 0; node < graph.size(); ++node) {
+                        for (const std::uint32_t to : graph.successors[node]) add(node, to);
+                      }
+                    }),
+        predecessors_(cfg::predecessor_table(graph)),
         tree_(tree),
         written_(graph.size()),
         live_(graph.size()),
@@ -103,7 +110,7 @@ class PhiPlacer {
     while (!stack_.empty()) {
       const std::uint32_t block = stack_.back();
       stack_.pop_back();
-      for (const std::uint32_t to : graph_.successors[block]) {
+      for (const std::uint32_t to : successors_[block]) {
         if (tree_.depth(to) > tree_.depth(root) || !live_.contains(to) || !placed_.insert(to)) continue;
         found.push_back(to);
         roots_.emplace(tree_.depth(to), to);
@@ -114,8 +121,8 @@ class PhiPlacer {
     }
   }
 
-  const cfg::Graph& graph_;
-  std::vector<std::vector<std::uint32_t>> predecessors_;
+  ListTable<std::uint32_t> successors_;
+  ListTable<std::uint32_t> predecessors_;
   const cfg::DominatorTree& tree_;
   BlockSet written_;
   BlockSet live_;  // on entry
@@ -125,41 +132,56 @@ class PhiPlacer {
   std::vector<std::uint32_t> stack_;
 };
 
-struct NewPhi {
-  std::size_t variable = 0;
-  Value* value = nullptr;
-};
+// By block id, the variable of each of the block's phis.
+using PhiVariables = ListTable<std::uint32_t>;
+
+PhiVariables place_phis(const cfg::Graph& graph, const cfg::DominatorTree& tree, std::span<const Variable> variables) {
+  PhiPlacer placer(graph, tree);
+  std::vector<std::vector<std::uint32_t>> blocks;  // by variable
+  blocks.reserve(variables.size());
+  for (const Variable& variable : variables) blocks.push_back(placer.blocks_needing_a_phi(variable));
+  return {graph.size(), [&](auto add) {
+            for (std::uint32_t variable = 0; variable < blocks.size(); ++variable) {
+              for (const std::uint32_t block : blocks[variable]) add(block, variable);
+            }
+          }};
+}
 
 class Renamer {
  public:
-  Renamer(Function& function, std::size_t variable_count, const Context& context)
-      : function_(function), context_(context), edges_(function), current_(variable_count) {}
+  Renamer(Function& function, const PhiVariables& phis, std::size_t variable_count, const Context& context)
+      : function_(function), phis_(phis), context_(context), edges_(function), current_(variable_count) {}
 
-  void run(const cfg::DominatorTree& tree, const std::vector<std::vector<NewPhi>>& phis) {
-    if (context_.fault == Fault::DeepRecursionOverflow) return rename_subtree(0, tree, phis);
+  void run(const cfg::DominatorTree& tree) {
+    if (context_.fault == Fault::DeepRecursionOverflow) return rename_subtree(0, tree);
     std::vector<std::size_t> log_sizes;  // on entry to each block from the root to here
-    for (const std::uint32_t id : tree.pre_order()) {
+    std::vector<const Block*> order;
+    order.reserve(tree.pre_order().size());
+    for (const std::uint32_t id : tree.pre_order()) order.push_back(function_.blocks()[id]);
+    for (const Block* block : forwards(order)) {
+      const std::uint32_t id = block->id;
       for (; log_sizes.size() > tree.depth(id); log_sizes.pop_back()) undo_to(log_sizes.back());
       log_sizes.push_back(log_.size());
-      rename_block(id, phis);
+      rename_block(id);
     }
   }
 
  private:
-  void rename_subtree(std::uint32_t id, const cfg::DominatorTree& tree, const std::vector<std::vector<NewPhi>>& phis) {
+  void rename_subtree(std::uint32_t id, const cfg::DominatorTree& tree) {
     const std::size_t log_size = log_.size();
-    rename_block(id, phis);
-    for (const std::uint32_t child : tree.children(id)) rename_subtree(child, tree, phis);
+    rename_block(id);
+    for (const std::uint32_t child : tree.children(id)) rename_subtree(child, tree);
     undo_to(log_size);
   }
 
-  void rename_block(std::uint32_t id, const std::vector<std::vector<NewPhi>>& phis) {
+  void rename_block(std::uint32_t id) {
     Block* const block = function_.blocks()[id];
-    for (const NewPhi& phi : phis[id]) write(phi.variable, phi.value);
-    for (Value* value : block->values) rename(*value);
+    for (std::size_t index = 0; index < phis_[id].size(); ++index) write(phis_[id][index], block->values[index]);
+    for (Value* value : forwards(block->values)) rename(*value);
     for (const Block* to : block->successors) {
-      for (const NewPhi& phi : phis[to->id]) {
-        phi.value->set_operand(edges_.of(block, to), read(phi.variable, phi.value->type));
+      for (std::size_t index = 0; index < phis_[to->id].size(); ++index) {
+        Value* const phi = to->values[index];
+        phi->set_operand(edges_.of(block, to), read(phis_[to->id][index], phi->type));
       }
     }
   }
@@ -186,6 +208,7 @@ class Renamer {
   }
 
   Function& function_;
+  const PhiVariables& phis_;
   const Context& context_;
   EdgePositions edges_;
   std::vector<Value*> current_;
@@ -201,23 +224,16 @@ void construct_ssa(Function& function, const Context& context) {
   const cfg::Graph graph = graph_of(function);
   const cfg::DominatorTree tree = context.algorithms.dominators(graph, context.fault);
 
-  PhiPlacer placer(graph, tree);
-  std::vector<std::vector<NewPhi>> phis(graph.size());
-  for (std::size_t variable = 0; variable < variables.size(); ++variable) {
-    for (const std::uint32_t id : placer.blocks_needing_a_phi(variables[variable])) {
-      Block* const block = function.blocks()[id];
-      Value* const phi = create_in(function, block, Op::Phi, variables[variable].type);
+  const PhiVariables phis = place_phis(graph, tree, variables);
+  for (Block* block : function.blocks()) {
+    const std::span<const std::uint32_t> merged = phis[block->id];
+    block->values.insert(block->values.begin(), merged.size(), nullptr);
+    for (std::size_t index = 0; index < merged.size(); ++index) {
+      Value* const phi = block->values[index] = create_in(function, block, Op::Phi, variables[merged[index]].type);
       while (phi->operands().size() < block->predecessors.size()) phi->add_operand(nullptr);
-      phis[id].push_back({variable, phi});
     }
   }
-  Renamer(function, variables.size(), context).run(tree, phis);
-
-  for (Block* block : function.blocks()) {
-    std::vector<Value*> values;
-    for (const NewPhi& phi : phis[block->id]) values.push_back(phi.value);
-    block->values.insert(block->values.begin(), values.begin(), values.end());
-  }
+  Renamer(function, phis, variables.size(), context).run(tree);
   sweep(function, context);
 }
 

@@ -2,6 +2,7 @@
 
 #include "recompiler/cfg/graph.hpp"
 #include "recompiler/ir/op_info.hpp"
+#include "recompiler/ir/scan.hpp"
 #include "recompiler/passes/passes.hpp"
 
 namespace lockstep::passes {
@@ -14,8 +15,8 @@ void keep_called_helpers(Program& program) {
   std::vector<Value*> calls;
   const auto add_node = [&](const Function& function) {
     std::vector<std::uint32_t>& callees = call_graph.successors.emplace_back();
-    for (const Block* block : function.blocks()) {
-      for (Value* value : block->values) {
+    for (const Block* block : forwards(function.blocks())) {
+      for (Value* value : forwards(block->values)) {
         if (!names_helper(value->op)) continue;
         callees.push_back(static_cast<std::uint32_t>(value->immediate));
         calls.push_back(value);
@@ -34,7 +35,7 @@ void keep_called_helpers(Program& program) {
     new_index[index] = kept.size();
     kept.push_back(std::move(program.helpers[index]));
   }
-  for (Value* call : calls) call->immediate = new_index[call->immediate];
+  for (Value* call : forwards(calls)) call->immediate = new_index[call->immediate];
   program.helpers = std::move(kept);
 }
 

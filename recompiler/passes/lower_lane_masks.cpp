@@ -10,6 +10,7 @@
 
 #include "recompiler/faults.hpp"
 #include "recompiler/ir/graph.hpp"
+#include "recompiler/ir/scan.hpp"
 #include "recompiler/passes/rewrite.hpp"
 #include "recompiler/support/flat_map.hpp"
 
@@ -163,8 +164,8 @@ class MaskLowering {
 
 void lower_lane_masks(Function& function, const Context& context) {
   std::vector<Value*> lane_bits;
-  for (const Block* block : function.blocks()) {
-    for (Value* value : block->values) {
+  for (const Block* block : forwards(function.blocks())) {
+    for (Value* value : forwards(block->values)) {
       if (value->op == Op::LaneBit) lane_bits.push_back(value);
     }
   }

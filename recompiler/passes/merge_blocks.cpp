@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "recompiler/ir/graph.hpp"
@@ -8,6 +9,10 @@ namespace lockstep::passes {
 using namespace ir;
 
 namespace {
+
+bool can_absorb_successor(const Block* block) {
+  return block->successors.size() == 1 && block->successors[0]->predecessors.size() == 1;
+}
 
 void absorb_successor(Block* block, const EdgePositions& edges, const Context& context) {
   Block* const next = block->successors[0];
@@ -23,12 +28,11 @@ void absorb_successor(Block* block, const EdgePositions& edges, const Context& c
 }  // namespace
 
 void merge_blocks(Function& function, const Context& context) {
+  if (std::ranges::none_of(function.blocks(), can_absorb_successor)) return;
   const EdgePositions edges(function);
   // The head of a chain comes first, so no value moves twice.
   for (Block* block : reverse_post_order(function)) {
-    while (block->successors.size() == 1 && block->successors[0]->predecessors.size() == 1) {
-      absorb_successor(block, edges, context);
-    }
+    while (can_absorb_successor(block)) absorb_successor(block, edges, context);
   }
   remove_unreachable_blocks(function, context);
 }

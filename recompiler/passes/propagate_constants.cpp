@@ -1,9 +1,11 @@
 // Wegman and Zadeck's sparse conditional constant propagation. Every value starts unseen and every edge untaken, and
 // facts only ever get weaker, so each value changes at most twice. A phi meets one operand at a time, which keeps a
-// block with very many predecessors linear.
+// block with very many predecessors linear. A value's first fact needs no word to its users, which are all visited
+// later.
 #include <algorithm>
 
 #include "recompiler/faults.hpp"
+#include "recompiler/ir/scan.hpp"
 #include "recompiler/passes/fold.hpp"
 #include "recompiler/passes/rewrite.hpp"
 
@@ -43,13 +45,17 @@ class Solver {
         edges_(function),
         facts_(function.value_bound()),
         reached_(function.blocks().size()),
+        visited_(function.blocks().size()),
         taken_(2 * function.blocks().size()) {
     reach(function.blocks()[0]);
     while (!new_blocks_.empty() || !changed_.empty()) {
       if (!new_blocks_.empty()) {
         const Block* const block = new_blocks_.back();
         new_blocks_.pop_back();
-        for (const Value* value : block->values) visit(*value);
+        // Blocks are mostly reached in their order.
+        if (block->id + 4 < function.blocks().size()) prefetch_start(function.blocks()[block->id + 4]->values);
+        for (const Value* value : forwards(block->values)) visit(*value);
+        visited_[block->id] = true;
       } else {
         const Value* const value = changed_.back();
         changed_.pop_back();
@@ -62,6 +68,14 @@ class Solver {
     return value->is_constant() ? Fact{Fact::Constant, value->immediate} : facts_[value->id];
   }
 
+  // The ids of the values that were constant at some time.
+  [[nodiscard]] std::span<const std::uint32_t> once_constant() const { return once_constant_; }
+
+  [[nodiscard]] bool left_an_edge_untaken(const Block* block) const {
+    const auto is_taken = [&](const Block* to) { return taken_[EdgePositions::edge_number(block, to)]; };
+    return !std::ranges::all_of(block->successors, is_taken);
+  }
+
  private:
   void reach(const Block* block) {
     if (!reached_[block->id]) new_blocks_.push_back(block);
@@ -69,6 +83,7 @@ class Solver {
   }
 
   void take_edge(const Block* from, const Block* to) {
+    visited_[from->id] = true;  // its terminator comes last, and the edge may lead back to its own phis
     const std::size_t edge = EdgePositions::edge_number(from, to);
     if (taken_[edge]) return;
     taken_[edge] = true;
@@ -82,7 +97,8 @@ class Solver {
     const Fact weaker = meet(facts_[value.id], evidence);
     if (weaker == facts_[value.id]) return;
     facts_[value.id] = weaker;
-    changed_.push_back(&value);
+    if (weaker.kind == Fact::Constant) once_constant_.push_back(value.id);
+    if (visited_[value.block->id] || fault_ == Fault::AnalysisNeverSettles) changed_.push_back(&value);
   }
 
   void revisit(const Use& use) {
@@ -134,31 +150,40 @@ class Solver {
   EdgePositions edges_;
   std::vector<Fact> facts_;
   std::vector<bool> reached_;
+  std::vector<bool> visited_;
   std::vector<bool> taken_;
   std::vector<const Block*> new_blocks_;
   std::vector<const Value*> changed_;
+  std::vector<std::uint32_t> once_constant_;
 };
 
-void fold_branch(Function& function, Block* block) {
+bool fold_branch(Function& function, Block* block) {
   Value* const branch = block->terminator();
-  if (branch->op != Op::Branch || !branch->operand(0)->is_constant()) return;
+  if (branch->op != Op::Branch || !branch->operand(0)->is_constant()) return false;
   block->successors.erase(block->successors.begin() + (branch->operand(0)->immediate != 0 ? 1 : 0));
   retire(*branch);
   block->values.push_back(create_in(function, block, Op::Jump, Type::Void));
+  return true;
 }
 
 }  // namespace
 
 void propagate_constants(Function& function, const Context& context) {
   const Solver solver(function, context);
-  for (const Block* block : function.blocks()) {
-    for (Value* value : block->values) {
-      const Fact fact = solver.fact(value);
-      if (fact.kind == Fact::Constant) replace(*value, function.constant(value->type, fact.bits), context);
-    }
+  for (const std::uint32_t id : solver.once_constant()) {
+    Value* const value = function.value(id);
+    const Fact fact = solver.fact(value);
+    if (fact.kind == Fact::Constant) replace(*value, function.constant(value->type, fact.bits), context);
   }
-  for (Block* block : function.blocks()) fold_branch(function, block);
-  remove_unreachable_blocks(function, context);
+  bool lost_an_edge = false;
+  for (Block* block : function.blocks()) {
+    if (solver.left_an_edge_untaken(block)) lost_an_edge |= fold_branch(function, block);
+  }
+  if (lost_an_edge) {
+    remove_unreachable_blocks(function, context);
+  } else {
+    sweep(function, context);
+  }
 }
 
 }  // namespace lockstep::passes

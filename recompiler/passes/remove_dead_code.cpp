@@ -2,6 +2,7 @@
 
 #include "recompiler/faults.hpp"
 #include "recompiler/ir/op_info.hpp"
+#include "recompiler/ir/scan.hpp"
 #include "recompiler/passes/rewrite.hpp"
 
 namespace lockstep::passes {
@@ -32,29 +33,25 @@ void remove_dead_code(Function& function, const Context& context) {
     }
   };
 
-  std::size_t passed = 0;
-  for (auto block = function.blocks().rbegin(); block != function.blocks().rend(); ++block) {
-    for (auto next = (*block)->values.rbegin(); next != (*block)->values.rend(); ++next) {
-      const Value* const value = *next;
+  std::vector<Value*> passed;
+  for (const Block* block : backwards(function.blocks())) {
+    for (Value* value : backwards(block->values)) {
       const bool live = marks[value->id] == Mark::Live || has_effect(*value, context.fault);
       marks[value->id] = live ? Mark::Live : Mark::Passed;
       if (live) {
         keep_operands(value);
       } else {
-        ++passed;
+        passed.push_back(value);
       }
     }
   }
-  for (; !work.empty(); --passed) {
+  while (!work.empty()) {
     const Value* const value = work.back();
     work.pop_back();
     keep_operands(value);
   }
-  if (passed == 0) return;
-  for (const Block* block : function.blocks()) {
-    for (Value* value : block->values) {
-      if (marks[value->id] == Mark::Passed) retire(*value);
-    }
+  for (Value* value : passed) {
+    if (marks[value->id] == Mark::Passed) retire(*value);
   }
   sweep(function, context);
 }

@@ -5,6 +5,7 @@
 
 #include "recompiler/ir/graph.hpp"
 #include "recompiler/ir/op_info.hpp"
+#include "recompiler/ir/scan.hpp"
 #include "recompiler/passes/rewrite.hpp"
 
 namespace lockstep::passes {
@@ -25,6 +26,15 @@ Accesses accesses_of(Op op) {
 }
 
 bool conflict(Accesses a, Accesses b) { return (((a >> 2) & b) | ((b >> 2) & a)) != 0; }
+
+bool ends_a_span(Op op) { return op == Op::WaveFence || op == Op::Barrier; }
+
+// A fence, a barrier or an access.
+struct Event {
+  Value* value = nullptr;
+  Accesses guarded = 0;  // those that may follow before the next fence
+  bool kept = false;
+};
 
 // Carries sets along the given edges until they are stable. `across` gives the set on the far side of a block.
 template <class Transfer>
@@ -47,31 +57,40 @@ void flow(std::deque<Block*> work, std::vector<Block*> Block::* edges, Transfer 
 }  // namespace
 
 void remove_needless_fences(Function& function, const Context& context) {
+  // The values that matter here are few, so the flow runs over these alone.
+  std::vector<Event> events;
+  std::vector<std::size_t> starts{0};  // of each block's events
+  for (const Block* block : forwards(function.blocks())) {
+    for (Value* value : forwards(block->values)) {
+      if (ends_a_span(value->op) || accesses_of(value->op) != 0) events.push_back({value});
+    }
+    starts.push_back(events.size());
+  }
+  const auto events_in = [&](const Block& block) {
+    return std::span(events).subspan(starts[block.id], starts[block.id + 1] - starts[block.id]);
+  };
   const std::vector<Block*> order = reverse_post_order(function);
 
-  std::vector<Accesses> guarded(function.value_bound());
   flow({order.rbegin(), order.rend()}, &Block::predecessors, [&](const Block& block, Accesses ahead) {
-    for (auto next = block.values.rbegin(); next != block.values.rend(); ++next) {
-      const Value* const value = *next;
-      guarded[value->id] = ahead;
-      ahead = value->op == Op::WaveFence || value->op == Op::Barrier ? 0 : ahead | accesses_of(value->op);
+    const std::span<Event> own = events_in(block);
+    for (auto event = own.rbegin(); event != own.rend(); ++event) {
+      event->guarded = ahead;
+      ahead = ends_a_span(event->value->op) ? 0 : ahead | accesses_of(event->value->op);
     }
     return ahead;
   });
 
-  std::vector<bool> kept(function.value_bound());
   flow({order.begin(), order.end()}, &Block::successors, [&](const Block& block, Accesses pending) {
-    for (const Value* value : block.values) {
-      if (value->op == Op::WaveFence && conflict(pending, guarded[value->id])) kept[value->id] = true;
-      pending = kept[value->id] || value->op == Op::Barrier ? 0 : pending | accesses_of(value->op);
+    for (Event& event : events_in(block)) {
+      const Op op = event.value->op;
+      if (op == Op::WaveFence && conflict(pending, event.guarded)) event.kept = true;
+      pending = event.kept || op == Op::Barrier ? 0 : pending | accesses_of(op);
     }
     return pending;
   });
 
-  for (const Block* block : order) {
-    for (Value* value : block->values) {
-      if (value->op == Op::WaveFence && !kept[value->id]) retire(*value);
-    }
+  for (const Event& event : events) {
+    if (event.value->op == Op::WaveFence && !event.kept) retire(*event.value);
   }
   sweep(function, context);
 }

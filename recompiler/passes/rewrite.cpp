@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "recompiler/ir/graph.hpp"
+#include "recompiler/ir/scan.hpp"
 
 namespace lockstep::passes {
 
@@ -12,16 +13,18 @@ using namespace ir;
 namespace {
 
 void drop_lost_edges(Function& function, Block* block, const std::vector<bool>& reachable, const Context& context) {
+  const auto still_leads_here = [&](const Block* from) {
+    return reachable[from->id] && std::ranges::find(from->successors, block) != from->successors.end();
+  };
+  if (std::ranges::all_of(block->predecessors, still_leads_here)) return;
+
   std::vector<std::size_t> kept;
   std::vector<Block*> predecessors;
   for (std::size_t index = 0; index < block->predecessors.size(); ++index) {
-    Block* const from = block->predecessors[index];
-    if (!reachable[from->id] || std::count(from->successors.begin(), from->successors.end(), block) == 0) continue;
+    if (!still_leads_here(block->predecessors[index])) continue;
     kept.push_back(index);
-    predecessors.push_back(from);
+    predecessors.push_back(block->predecessors[index]);
   }
-  if (kept.size() == block->predecessors.size()) return;
-
   block->predecessors = std::move(predecessors);
   std::vector<Value*> phis;
   for (Value* old : block->phis()) {
@@ -41,14 +44,18 @@ void replace(Value& value, Value* replacement, const Context& context) {
 }
 
 void sweep(Function& function, const Context& context) {
+  const std::span<Block* const> blocks = function.blocks();
   std::vector<Value*> retired;
-  for (Block* block : function.blocks()) {
+  for (Block* block : blocks) {
+    if (!std::exchange(block->has_retired, false)) continue;
+    if (block->id + 4 < blocks.size() && blocks[block->id + 4]->has_retired)
+      prefetch_start(blocks[block->id + 4]->values);
     auto kept = block->values.begin();
-    for (Value* value : block->values) {
-      if (is_retired(*value)) {
-        retired.push_back(value);
-      } else {
+    for (Value* value : forwards(block->values)) {
+      if (!is_retired(*value)) {
         *kept++ = value;
+      } else if (!value->operands().empty()) {
+        retired.push_back(value);
       }
     }
     block->values.erase(kept, block->values.end());

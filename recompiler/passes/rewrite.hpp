@@ -9,13 +9,16 @@
 // sweep once at the end.
 namespace lockstep::passes {
 
-inline void retire(ir::Value& value) { value.block = nullptr; }
+inline void retire(ir::Value& value) {
+  if (value.block != nullptr) value.block->has_retired = true;
+  value.block = nullptr;
+}
 inline bool is_retired(const ir::Value& value) { return value.block == nullptr; }
 
 // Gives the value's uses to the replacement, and retires it.
 void replace(ir::Value& value, ir::Value* replacement, const Context& context);
 
-// Takes retired values out of their blocks and out of their operands' use lists.
+// Takes retired values out of their blocks and out of their operands' use lists. Only blocks that have some are read.
 void sweep(ir::Function& function, const Context& context);
 
 // A value that belongs to the block, but that the caller has yet to put in its list.

@@ -4,6 +4,7 @@
 
 #include "recompiler/ir/graph.hpp"
 #include "recompiler/ir/op_info.hpp"
+#include "recompiler/ir/scan.hpp"
 #include "recompiler/passes/fold.hpp"
 #include "recompiler/passes/rewrite.hpp"
 
@@ -60,7 +61,7 @@ class Simplifier {
     block_ = block;
     unvisited_.assign(block->values.begin(), block->values.end());
     block->values.clear();
-    for (Value* value : unvisited_) {
+    for (Value* value : forwards(unvisited_)) {
       Value* const simple = is_retired(*value) ? value : simplest(value);
       if (simple != value) replace(*value, simple, context_);
       block->values.push_back(value);
@@ -212,9 +213,11 @@ class Simplifier {
 };
 
 // A phi at the head of a loop is seen before the values that come round to it.
-void remove_trivial_phis(std::span<Block* const> order, const Context& context) {
+void remove_trivial_phis(std::span<Value* const> phis, const Context& context) {
   std::vector<Value*> work;
-  for (const Block* block : order) work.insert(work.end(), block->phis().begin(), block->phis().end());
+  for (Value* phi : forwards(phis)) {
+    if (only_input(*phi) != nullptr) work.push_back(phi);
+  }
   for (std::size_t next = 0; next < work.size(); ++next) {
     Value* const phi = work[next];
     Value* const only = is_retired(*phi) ? nullptr : only_input(*phi);
@@ -230,10 +233,15 @@ void remove_trivial_phis(std::span<Block* const> order, const Context& context) 
 
 void simplify(Function& function, const Context& context) {
   const std::vector<Block*> order = reverse_post_order(function);
-  remove_trivial_phis(order, context);
+  std::vector<Value*> phis;
+  for (const Block* block : heads_of(order)) {
+    const std::span<Value* const> own = block->phis();
+    phis.insert(phis.end(), own.begin(), own.end());
+  }
+  remove_trivial_phis(phis, context);
   Simplifier simplifier(function, context);
-  for (Block* block : order) simplifier.simplify_block(block);
-  remove_trivial_phis(order, context);
+  for (Block* block : forwards(order)) simplifier.simplify_block(block);
+  remove_trivial_phis(phis, context);
   sweep(function, context);
 }
 

@@ -4,6 +4,7 @@
 
 #include "recompiler/faults.hpp"
 #include "recompiler/ir/op_info.hpp"
+#include "recompiler/ir/scan.hpp"
 #include "recompiler/spirv/emitter/arithmetic.hpp"
 #include "recompiler/spirv/emitter/flow.hpp"
 #include "recompiler/spirv/emitter/lanes.hpp"
@@ -35,9 +36,9 @@ class Helpers {
       return accesses_memory(value.op) ? memory_.access(code, value, operands, helper)
                                        : emit_arithmetic(code, value, operands);
     }
-    Words words{helper};
-    words.insert(words.end(), operands.begin(), operands.end());
-    return code.op(spv::Op::OpFunctionCall, code.module().type(value.type), words);
+    call_.assign(1, helper);
+    call_.insert(call_.end(), operands.begin(), operands.end());
+    return code.op(spv::Op::OpFunctionCall, code.module().type(value.type), call_);
   }
 
   Status finish(ModuleWriter& module) {
@@ -81,6 +82,7 @@ class Helpers {
   Memory& memory_;
   std::vector<Id> ids_;
   std::vector<std::size_t> order_;
+  Words call_;
 };
 
 // Writes the module around the flow, and the values inside it.
@@ -97,7 +99,7 @@ class Emitter final : RoundWriter {
         values_(code_, program.main),
         lanes_(code_, plan.mapping),
         exchange_(code_, lanes_, plan),
-        memory_(module_, program.main, shader, out_),
+        memory_(module_, program.main, plan.accesses, shader, out_),
         helpers_(program, memory_),
         user_data_(shader.launch.user_sgprs.size()) {}
 
@@ -117,7 +119,7 @@ class Emitter final : RoundWriter {
 
  private:
   Status write_round(const Round& round) override {
-    for (const ir::Value* value : round) {
+    for (const ir::Value* value : ir::forwards(round)) {
       if (!plan_.mapping.native() && (value->op == Op::Ballot || value->op == Op::Shuffle)) {
         send(*value);
       } else if (value->op == Op::WaveFence) {

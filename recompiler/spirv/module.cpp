@@ -15,7 +15,7 @@ class OperandWalk {
  public:
   enum class Outcome : std::uint8_t { Read, NotUnderstood, TooShort, TooLong };
 
-  OperandWalk(const Module& module, std::span<const std::uint32_t> operands, std::vector<bool>::iterator is_id)
+  OperandWalk(const Module& module, std::span<const std::uint32_t> operands, std::uint8_t* is_id)
       : module_(module), words_(operands), is_id_(is_id) {}
 
   Outcome run(std::span<const OperandInfo> operands) {
@@ -37,7 +37,7 @@ class OperandWalk {
   }
 
   void id() {
-    if (has_more()) is_id_[static_cast<std::ptrdiff_t>(at_)] = true;
+    if (has_more()) is_id_[at_] = 1;
     word();
   }
 
@@ -120,7 +120,7 @@ class OperandWalk {
 
   const Module& module_;
   std::span<const std::uint32_t> words_;
-  std::vector<bool>::iterator is_id_;
+  std::uint8_t* is_id_;
   std::size_t at_ = 0;
   Outcome outcome_ = Outcome::Read;
 };
@@ -164,10 +164,14 @@ Result<Module> Module::parse(std::span<const std::uint32_t> words) {
   }
 
   Module module;
+  // Growing for the first edit would copy each table, and untouched room costs nothing.
+  const auto with_room = [](std::size_t size) { return size + size / 8; };
+  module.words_.reserve(with_room(words.size()));
+  module.is_id_operand_.reserve(with_room(words.size()));
   module.words_.assign(words.begin(), words.end());
   module.is_id_operand_.resize(words.size());
-  module.entries_.reserve(count + 1);
-  module.definitions_.reserve(std::min<std::size_t>(words[bound_word], words.size()));
+  module.entries_.reserve(with_room(count + 1));
+  module.definitions_.reserve(with_room(std::min<std::size_t>(words[bound_word], words.size())));
   bool in_function = false;
   for (std::uint32_t offset = header_words; offset < words.size(); offset += words[offset] >> spv::WordCountShift) {
     const Result<Entry> entry = module.classify(offset, no_instruction);
@@ -195,14 +199,13 @@ Result<Module::Entry> Module::classify(std::uint32_t offset, Handle replaced) {
   const std::size_t end = offset + (words_[offset] >> spv::WordCountShift);
   const std::size_t first = offset + 1 + (info->has_type ? 1 : 0) + (info->has_result ? 1 : 0);
   if (first > end) return bad_input("{} has too few operands", info->name);
-  OperandWalk walk(*this, std::span(words_).subspan(first, end - first),
-                   is_id_operand_.begin() + static_cast<std::ptrdiff_t>(first));
+  OperandWalk walk(*this, std::span(words_).subspan(first, end - first), is_id_operand_.data() + first);
   const Outcome outcome = walk.run(info->operands);
   if (outcome == Outcome::TooShort) return bad_input("{} has too few operands", info->name);
   if (outcome == Outcome::TooLong) return bad_input("{} has too many operands", info->name);
 
   for (std::size_t i = offset + 1; i < end; ++i) {
-    if (i >= first && !is_id_operand_[i]) continue;
+    if (i >= first && is_id_operand_[i] == 0) continue;
     if (words_[i] == 0 || words_[i] >= words_[bound_word]) {
       return bad_input("{} names id {}; ids must be above 0 and below {}", info->name, words_[i], words_[bound_word]);
     }
@@ -238,11 +241,18 @@ Status Module::check_ids_are_defined() const {
 Words Module::serialize() const {
   Words words;
   words.reserve(words_.size());
-  words.insert(words.end(), words_.begin(), words_.begin() + header_words);
+  // Most instructions still lie next to each other, and are copied as one run.
+  std::uint32_t first = 0;
+  std::uint32_t end = header_words;
   for (Handle handle = next(no_instruction); handle != no_instruction; handle = next(handle)) {
-    const auto first = words_.begin() + entries_[handle].offset;
-    words.insert(words.end(), first, first + (*first >> spv::WordCountShift));
+    const std::uint32_t offset = entries_[handle].offset;
+    if (offset != end) {
+      words.insert(words.end(), words_.begin() + first, words_.begin() + end);
+      first = offset;
+    }
+    end = offset + (words_[offset] >> spv::WordCountShift);
   }
+  words.insert(words.end(), words_.begin() + first, words_.begin() + end);
   return words;
 }
 

@@ -32,7 +32,7 @@ std::string literal_string(std::span<const std::uint32_t> words);
 
 bool ends_block(spv::Op opcode);
 
-// Anyone's SPIR-V module, of any stage: its words as they came, a linked index of the instructions, and one bit for
+// Anyone's SPIR-V module, of any stage: its words as they came, a linked index of the instructions, and a flag for
 // each word that says whether it is an id operand. Each edit takes time in proportion to the instruction alone.
 //
 // parse() checks form, not validity: an understood instruction has the operands that its opcode needs, and no id is
@@ -78,23 +78,25 @@ class Module {
   [[nodiscard]] bool understood() const { return understood_; }
 
   [[nodiscard]] bool is_id_operand(const Instruction& instruction, std::size_t operand) const {
-    return is_id_operand_[offset_of(instruction) + operand];
+    return is_id_operand_[offset_of(instruction) + operand] != 0;
   }
 
   // Calls visit(Id) for each id operand, which the result and its type are not.
   template <class Visit>
   void for_each_id_operand(const Instruction& instruction, Visit visit) const {
-    for (std::size_t i = 0; i < instruction.operands.size(); ++i) {
-      if (is_id_operand(instruction, i)) visit(instruction.operands[i]);
+    if (instruction.operands.empty()) return;
+    const std::uint8_t* is_id = &is_id_operand_[offset_of(instruction)];
+    for (const std::uint32_t word : instruction.operands) {
+      if (*is_id++ != 0) visit(word);
     }
   }
 
   // The same, but errs on the safe side for an instruction that is not understood: any word that could be an id is one.
   template <class Visit>
   void for_each_possible_id_operand(const Instruction& instruction, Visit visit) const {
-    for (std::size_t i = 0; i < instruction.operands.size(); ++i) {
-      const Id word = instruction.operands[i];
-      if (instruction.understood ? is_id_operand(instruction, i) : word != 0 && word < id_limit()) visit(word);
+    if (instruction.understood) return for_each_id_operand(instruction, visit);
+    for (const Id word : instruction.operands) {
+      if (word != 0 && word < id_limit()) visit(word);
     }
   }
 
@@ -103,7 +105,7 @@ class Module {
   void rewrite_id_operands(const Instruction& instruction, Rewrite rewrite) {
     const std::size_t first = offset_of(instruction);
     for (std::size_t i = first; i < first + instruction.operands.size(); ++i) {
-      if (is_id_operand_[i]) words_[i] = rewrite(words_[i]);
+      if (is_id_operand_[i] != 0) words_[i] = rewrite(words_[i]);
     }
   }
 
@@ -145,7 +147,7 @@ class Module {
   [[nodiscard]] Status check_ids_are_defined() const;
 
   Words words_;  // the header first; edits append, and leave the words that they replace
-  std::vector<bool> is_id_operand_;
+  std::vector<std::uint8_t> is_id_operand_;
   std::vector<Entry> entries_{Entry{}};
   std::vector<Handle> definitions_{no_instruction};
   bool understood_ = true;

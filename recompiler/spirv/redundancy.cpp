@@ -64,8 +64,10 @@ class RedundancyEliminator {
   cfg::Graph graph_of(const std::vector<Block>& blocks) {
     for (std::uint32_t node = 0; node < blocks.size(); ++node) nodes_[module_.at(blocks[node].label).result] = node;
     cfg::Graph graph;
+    graph.successors.reserve(blocks.size());
     for (const Block& block : blocks) {
       std::vector<std::uint32_t>& successors = graph.successors.emplace_back();
+      successors.reserve(2);
       module_.for_each_possible_id_operand(module_.at(block.terminator), [&](Id id) {
         if (nodes_[id] != cfg::no_node) successors.push_back(nodes_[id]);
       });
@@ -77,6 +79,11 @@ class RedundancyEliminator {
   void eliminate_in_function(Handle function) {
     const std::vector<Block> blocks = blocks_of(function);
     if (blocks.empty()) return;
+    if (blocks.size() == 1) {
+      eliminate_in_block(blocks[0].label);
+      undo_to(0);
+      return;
+    }
     const cfg::DominatorTree tree = cfg::dominators(graph_of(blocks));
     std::vector<std::size_t> log_sizes;  // on entry to each block of the path from the root
     // Children are taken last first, as SPIRV-Tools takes them. It shows in the order of a decoration group's targets.

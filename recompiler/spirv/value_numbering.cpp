@@ -12,6 +12,7 @@
 #include <spirv/unified1/GLSL.std.450.h>
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 
+#include "recompiler/support/near_table.hpp"
 #include "recompiler/support/random.hpp"
 
 namespace lockstep::spirv {
@@ -19,57 +20,33 @@ namespace {
 
 using spv::Op;
 
-// Maps sequences of words to the first value given for each: open addressing over keys that lie in one array.
+// Maps sequences of words to the first value given for each. The keys lie in one array; NearTable explains homes.
 class KeyTable {
  public:
-  explicit KeyTable(std::size_t expected_keys = 0) : slots_(std::bit_ceil(2 * expected_keys + 2)) {}
+  explicit KeyTable(std::size_t homes = 1) : offsets_(homes) {}
 
-  std::uint32_t find_or_add(std::span<const std::uint32_t> key, std::uint32_t value) {
-    if (2 * count_ >= slots_.size()) grow();
-    const std::uint32_t hash = hash_of(key);
-    for (std::size_t i = hash;; ++i) {
-      Slot& slot = slots_[i & (slots_.size() - 1)];
-      if (slot.offset == 0) {
-        slot = {hash, static_cast<std::uint32_t>(records_.size())};
-        records_.push_back(value);
-        records_.push_back(static_cast<std::uint32_t>(key.size()));
-        records_.insert(records_.end(), key.begin(), key.end());
-        ++count_;
-        return value;
-      }
-      if (slot.hash != hash) continue;
-      const auto stored = std::span(records_).subspan(slot.offset + 2, records_[slot.offset + 1]);
-      if (std::ranges::equal(key, stored)) return records_[slot.offset];
+  std::uint32_t find_or_add(std::span<const std::uint32_t> key, std::uint32_t value, std::size_t home = 0) {
+    std::uint32_t& offset = offsets_.find(home, hash_of(key), [&](std::uint32_t at) {
+      return std::ranges::equal(key, std::span(records_).subspan(at + 2, records_[at + 1]));
+    });
+    if (offset == 0) {
+      offset = static_cast<std::uint32_t>(records_.size());
+      records_.push_back(value);
+      records_.push_back(static_cast<std::uint32_t>(key.size()));
+      records_.insert(records_.end(), key.begin(), key.end());
     }
+    return records_[offset];
   }
 
  private:
-  struct Slot {
-    std::uint32_t hash = 0;
-    std::uint32_t offset = 0;  // 0 in an empty slot
-  };
-
   static std::uint32_t hash_of(std::span<const std::uint32_t> key) {
     std::uint64_t hash = key.size();
     for (const std::uint32_t word : key) hash = (std::rotl(hash, 23) ^ word) * 0x9e3779b97f4a7c15;
     return static_cast<std::uint32_t>(mix(hash));
   }
 
-  void grow() {
-    std::vector<Slot> larger(std::max<std::size_t>(64, 2 * slots_.size()));
-    const std::size_t mask = larger.size() - 1;
-    for (const Slot& slot : slots_) {
-      if (slot.offset == 0) continue;
-      std::size_t i = slot.hash & mask;
-      while (larger[i].offset != 0) i = (i + 1) & mask;
-      larger[i] = slot;
-    }
-    slots_ = std::move(larger);
-  }
-
-  std::vector<Slot> slots_;
+  NearTable offsets_;
   Words records_{0};  // each is a value, a length and a key
-  std::size_t count_ = 0;
 };
 
 // Reduces the set of decorations on each id, direct or through groups, to one number; 0 is the empty set.
@@ -200,7 +177,7 @@ class Numbering {
         decorations_(module),
         numbers_(module.id_limit()),
         read_only_(module.id_limit()),
-        values_(std::min<std::size_t>(module.id_limit(), module.instruction_bound())) {}
+        values_(module.id_limit()) {}
 
   std::vector<Id> run() && {
     for (const Instruction instruction : module_) {
@@ -286,12 +263,14 @@ class Numbering {
     key_[0] = static_cast<std::uint32_t>(instruction.opcode);
     key_[1] = instruction.type;
     key_[2] = decorations_.set_of(instruction.result);
+    Id newest = 0;
     for (std::size_t i = 0; i < instruction.operands.size(); ++i) {
       const std::uint32_t word = instruction.operands[i];
-      const bool has_number = module_.is_id_operand(instruction, i) && numbers_[word] != 0;
-      key_[head + i] = has_number ? numbered | numbers_[word] : word;
+      const Id number = module_.is_id_operand(instruction, i) ? numbers_[word] : 0;
+      key_[head + i] = number != 0 ? numbered | number : word;
+      newest = std::max(newest, number);
     }
-    return values_.find_or_add(std::span(key_).first(length), instruction.result);
+    return values_.find_or_add(std::span(key_).first(length), instruction.result, newest);
   }
 
   const Module& module_;

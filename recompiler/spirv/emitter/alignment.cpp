@@ -69,12 +69,15 @@ bool is_derived(const ir::Value& value) {
 
 }  // namespace
 
-Alignment::Alignment(const ir::Function& main, const Launch& launch, Fault fault)
-    : launch_(launch), fault_(fault), facts_(main.value_bound()) {
+Alignment::Alignment(const ir::Function& main, std::span<const ir::Value* const> addresses, const Launch& launch,
+                     Fault fault)
+    : launch_(launch), fault_(fault), places_(main.value_bound()) {
+  std::vector<std::uint32_t> unvisited = find_sources(main, addresses);
   std::vector<const ir::Value*> changed;
   const auto weaken = [&](const ir::Value& value, Fact evidence) {
-    const Fact weaker = meet(facts_[value.id], evidence);
-    if (std::exchange(facts_[value.id], weaker) != weaker) changed.push_back(&value);
+    Fact& fact = facts_[places_[value.id]];
+    const Fact weaker = meet(fact, evidence);
+    if (std::exchange(fact, weaker) != weaker) changed.push_back(&value);
   };
   const auto visit = [&](const ir::Value& value) {
     if (!is_derived(value)) return weaken(value, LowBits{});
@@ -84,6 +87,9 @@ Alignment::Alignment(const ir::Function& main, const Launch& launch, Fault fault
   };
   for (const ir::Block* block : main.blocks()) {
     for (const ir::Value* value : block->values) {
+      if (unvisited[block->id] == 0) break;
+      if (places_[value->id] == 0) continue;
+      --unvisited[block->id];
       if (value->op != Op::Phi) {
         visit(*value);
         continue;
@@ -94,13 +100,32 @@ Alignment::Alignment(const ir::Function& main, const Launch& launch, Fault fault
   for (std::size_t next = 0; next < changed.size(); ++next) {
     const ir::Value& value = *changed[next];
     for (const ir::Use& use : value.uses()) {
+      if (places_[use.user->id] == 0) continue;
       if (use.user->op == Op::Phi) {
-        weaken(*use.user, facts_[value.id]);
-      } else if (facts_[use.user->id] != LowBits{}) {
+        weaken(*use.user, fact_of(value));
+      } else if (fact_of(*use.user) != LowBits{}) {
         visit(*use.user);
       }
     }
   }
+}
+
+// Gives a place to each value that an address depends on, and counts them by block.
+std::vector<std::uint32_t> Alignment::find_sources(const ir::Function& main,
+                                                   std::span<const ir::Value* const> addresses) {
+  std::vector<std::uint32_t> counts(main.blocks().size());
+  std::uint32_t found = 0;
+  for (std::vector<const ir::Value*> work(addresses.begin(), addresses.end()); !work.empty();) {
+    const ir::Value& value = *work.back();
+    work.pop_back();
+    if (value.is_constant() || places_[value.id] != 0) continue;
+    places_[value.id] = ++found;
+    ++counts[value.block->id];
+    if (value.op == Op::Phi || is_derived(value))
+      work.insert(work.end(), value.operands().begin(), value.operands().end());
+  }
+  facts_.resize(found + 1);
+  return counts;
 }
 
 std::optional<std::uint32_t> Alignment::byte_in_dword(const ir::Value& access, unsigned operand) const {
@@ -111,7 +136,7 @@ std::optional<std::uint32_t> Alignment::byte_in_dword(const ir::Value& access, u
 }
 
 Fact Alignment::fact_of(const ir::Value& value) const {
-  return value.is_constant() ? LowBits{whole, value.immediate} : facts_[value.id];
+  return value.is_constant() ? LowBits{whole, value.immediate} : facts_[places_[value.id]];
 }
 
 Fact Alignment::derive(const ir::Value& value, std::span<const Fact> operands) const {

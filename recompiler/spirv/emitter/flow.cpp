@@ -1,5 +1,7 @@
 #include "recompiler/spirv/emitter/flow.hpp"
 
+#include "recompiler/support/list_table.hpp"
+
 namespace lockstep::spirv::emitter {
 namespace {
 
@@ -18,15 +20,12 @@ class Flow {
         code_(writers.code),
         values_(writers.values),
         rounds_(writers.rounds),
-        phi_operands_(main.blocks().size()) {
-    for (const ir::Block* block : main.blocks()) {
-      for (auto phi = block->values.begin(); (*phi)->op == Op::Phi; ++phi) {
-        for (std::uint32_t i = 0; i < block->predecessors.size(); ++i) {
-          phi_operands_[block->predecessors[i]->id].push_back({*phi, i});
-        }
-      }
-    }
-  }
+        exits_(main.blocks().size(), [&](auto add) {
+          for (const ir::Block* block : main.blocks()) {
+            for (std::uint32_t i = 0; i < block->predecessors.size(); ++i)
+              add(block->predecessors[i]->id, Edge{block, i});
+          }
+        }) {}
 
   // Unless `open_test` is 0, it is the condition of a test that only some waves pass; host barriers go outside it.
   Status write_rounds(const Segment& segment, Id open_test) {
@@ -47,9 +46,11 @@ class Flow {
       if (!plan_.parks) emit_barrier(code_, spv::Scope::Workgroup);
       return 0;
     }
-    for (const auto& [phi, operand] : phi_operands_[segment.block->id]) {
-      const Id incoming = values_.use(*phi->operand(operand));
-      code_.store(values_.inbox(*phi), incoming);
+    for (const auto& [to, operand] : exits_[segment.block->id]) {
+      for (const ir::Value* phi : to->phis()) {
+        const Id incoming = values_.use(*phi->operand(operand));
+        code_.store(values_.inbox(*phi), incoming);
+      }
     }
     return segment.block->successors.size() == 2 ? values_.use(*segment.exit->operand(0)) : 0;
   }
@@ -76,9 +77,14 @@ class Flow {
   std::vector<Loop> open_loops_;
 
  private:
+  struct Edge {
+    const ir::Block* to = nullptr;
+    std::uint32_t operand = 0;  // of the phis there
+  };
+
   RoundWriter& rounds_;
   Variable next_;
-  std::vector<std::vector<ir::Use>> phi_operands_;  // by the id of the block they come from
+  ListTable<Edge> exits_;  // by the id of the block they come from
 };
 
 // Follows cfg::Statements; `next` holds the index of a segment.

@@ -20,16 +20,17 @@ bool writes(Op op) { return ir::info(op).purity == ir::Purity::Effect; }
 
 }  // namespace
 
-Memory::Memory(ModuleWriter& module, const ir::Function& main, const Shader& shader, CompiledShader& out)
+Memory::Memory(ModuleWriter& module, const ir::Function& main, std::span<const ir::Value* const> accesses,
+               const Shader& shader, CompiledShader& out)
     : module_(module),
       main_(main),
       shader_(shader),
       out_(out),
       next_spec_id_(static_cast<std::uint32_t>(shader.launch.user_sgprs.size())) {
-  for (const ir::Block* block : main.blocks()) {
-    for (const ir::Value* value : block->values) {
-      if (accesses_memory(value->op) && writes(value->op)) writes_.push_back(value);
-    }
+  for (const ir::Value* access : accesses) {
+    if (writes(access->op)) writes_.push_back(access);
+    if (moves_bytes(access->op))
+      byte_addresses_.insert(byte_addresses_.end(), {access->operand(0), access->operand(1)});
   }
   // A 64-bit atomic needs an aligned address to be aligned in the buffer too.
   const bool wide = has_wide_atomics(ir::Space::Global);
@@ -149,7 +150,7 @@ void Memory::clear_lds(FunctionWriter& code, Lanes& lanes) {
 // Nothing for an access to a whole, aligned dword.
 std::optional<Memory::Shape> Memory::partial_shape(const ir::Value& value) {
   if (!moves_bytes(value.op)) return std::nullopt;
-  if (!alignment_) alignment_.emplace(main_, shader_.launch, module_.fault());
+  if (!alignment_) alignment_.emplace(main_, byte_addresses_, shader_.launch, module_.fault());
   const auto bytes = value.immediate == ir::one_of_several_dwords ? 4 : static_cast<std::uint32_t>(value.immediate);
   if (!accesses_lds(value.op) && bytes > 1 && alignment_->byte_in_dword(value, 1) != 0) {
     return Shape{false, stores_bytes(value.op), bytes, Reach::SkewedDwords};

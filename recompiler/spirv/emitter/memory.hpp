@@ -19,8 +19,9 @@ constexpr bool accesses_memory(ir::Op op) { return ir::space_of(op) != ir::Space
 // Guest memory. All regions share one storage buffer, whose first word stays zero so that a load needs no branch.
 class Memory {
  public:
-  // Fills in the buffers, bindings and placements of `out`.
-  Memory(ModuleWriter& module, const ir::Function& main, const Shader& shader, CompiledShader& out);
+  // Fills in the buffers, bindings and placements of `out`. The accesses are all those of `main`.
+  Memory(ModuleWriter& module, const ir::Function& main, std::span<const ir::Value* const> accesses,
+         const Shader& shader, CompiledShader& out);
 
   // At the start of the main function. LDS goes to a buffer if it needs more workgroup memory than is free, or has
   // 64-bit atomics: a workgroup array can be seen as one type only.
@@ -56,7 +57,9 @@ class Memory {
   const ir::Function& main_;
   const Shader& shader_;
   CompiledShader& out_;
-  std::vector<const ir::Value*> writes_;  // of the main function
+  // Of the main function.
+  std::vector<const ir::Value*> writes_;
+  std::vector<const ir::Value*> byte_addresses_;
   std::optional<Alignment> alignment_;
   AddressSpace global_;
   AddressSpace lds_;

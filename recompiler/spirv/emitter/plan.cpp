@@ -1,9 +1,10 @@
 #include "recompiler/spirv/emitter/plan.hpp"
 
 #include <algorithm>
-#include <span>
+#include <utility>
 
 #include "recompiler/faults.hpp"
+#include "recompiler/ir/scan.hpp"
 #include "recompiler/spirv/emitter/memory.hpp"
 #include "recompiler/spirv/emitter/uniformity.hpp"
 
@@ -19,10 +20,26 @@ constexpr std::uint32_t max_slots = 8;
 constexpr std::uint32_t words_per_value = 5;
 constexpr std::uint32_t words_per_access = 80;
 
-bool contains(const ir::Function& function, bool (*matches)(Op)) {
-  return std::ranges::any_of(function.blocks(), [&](const ir::Block* block) {
-    return std::ranges::any_of(block->values, matches, &ir::Value::op);
-  });
+// Cuts the blocks into segments, each with all its values in one round.
+void cut_segments(const ir::Function& main, Plan& plan) {
+  plan.segments.reserve(main.blocks().size());
+  for (const ir::Block* block : ir::forwards(main.blocks())) {
+    plan.first_segment.push_back(static_cast<std::uint32_t>(plan.segments.size()));
+    auto first = block->values.begin();
+    auto at = first;
+    std::uint32_t accesses = 0;
+    for (const ir::Value* value : ir::forwards(block->values)) {
+      if (accesses_memory(value->op)) {
+        plan.accesses.push_back(value);
+        ++accesses;
+      } else if (value->op == Op::Barrier || value == block->terminator()) {
+        plan.segments.push_back({block, value, {}, std::exchange(accesses, 0)});
+        plan.segments.back().rounds.emplace_back(first, at);
+        first = at + 1;
+      }
+      ++at;
+    }
+  }
 }
 
 Mapping map_waves(const Launch& launch, const Target& target, bool waves_share) {
@@ -51,14 +68,14 @@ class Scheduler {
   }
 
   // `ordered` says that no memory access since the last host barrier can come before these values.
-  std::vector<Round> schedule(std::span<ir::Value* const> values, const ir::Value& exit, bool ordered) {
-    if (plan_.mapping.native()) return {Round(values.begin(), values.end())};
+  std::vector<Round> schedule(const Round& values, const ir::Value& exit, bool ordered) {
     std::vector<Round> rounds(1);
+    rounds.front().reserve(values.size());
     Slots ballots{max_slots};
     Slots shuffles{shuffle_limit_};
     std::uint32_t earliest_access = 0;
     std::uint32_t after_accesses = ordered ? 0 : 1;
-    for (const ir::Value* value : values) {
+    for (const ir::Value* value : ir::forwards(values)) {
       if (value->op == Op::WaveFence) {
         earliest_access = after_accesses;
         continue;
@@ -73,12 +90,14 @@ class Scheduler {
       const bool exchanges = value->op == Op::Ballot || value->op == Op::Shuffle;
       if (exchanges) round = (value->op == Op::Ballot ? ballots : shuffles).take(round);
       ready_[value->id] = round + (exchanges ? 1 : 0);
+      if (ready_[value->id] != 0) delayed_.push_back(value->id);
       if (rounds.size() <= ready_[value->id]) rounds.resize(ready_[value->id] + 1);
       rounds[round].push_back(value);
     }
     // A last fence orders the accesses of later blocks, unless a Barrier follows to do so.
     if (exit.op != Op::Barrier && rounds.size() <= earliest_access) rounds.resize(earliest_access + 1);
-    for (const ir::Value* value : values) ready_[value->id] = 0;
+    for (const std::uint32_t id : delayed_) ready_[id] = 0;
+    delayed_.clear();
     plan_.ballot_slots = std::max(plan_.ballot_slots, ballots.most);
     plan_.shuffle_slots = std::max(plan_.shuffle_slots, shuffles.most);
     return rounds;
@@ -109,21 +128,18 @@ class Scheduler {
 
   Plan& plan_;
   Fault fault_;
-  std::vector<std::uint32_t> ready_;  // by value id: the first round with its result; 0 outside the segment in hand
+  std::vector<std::uint32_t> ready_;    // by value id: the first round with its result; 0 outside the segment in hand
+  std::vector<std::uint32_t> delayed_;  // the ids for which it is not 0
   std::uint32_t shuffle_limit_ = 1;
 };
 
-void cut_segments(const ir::Function& main, const CompileOptions& options, Plan& plan) {
+void split_into_rounds(const ir::Function& main, const CompileOptions& options, Plan& plan) {
   Scheduler scheduler(main, plan, options);
-  for (const ir::Block* block : main.blocks()) {
-    plan.first_segment.push_back(static_cast<std::uint32_t>(plan.segments.size()));
-    auto first = block->values.begin();
-    for (auto at = first; at != block->values.end(); ++at) {
-      if ((*at)->op != Op::Barrier && *at != block->terminator()) continue;
-      const bool ordered = block->id == 0 || first != block->values.begin();
-      plan.segments.push_back({block, *at, scheduler.schedule({first, at}, **at, ordered)});
-      first = at + 1;
-    }
+  for (std::uint32_t node = 0; node < plan.segments.size(); ++node) {
+    if (node + 4 < plan.segments.size()) ir::prefetch_start(plan.segments[node + 4].rounds.front());
+    Segment& segment = plan.segments[node];
+    const bool ordered = segment.block->id == 0 || node != plan.first_segment[segment.block->id];
+    segment.rounds = scheduler.schedule(segment.rounds.front(), *segment.exit, ordered);
   }
 }
 
@@ -131,6 +147,7 @@ cfg::Graph graph_of_segments(const Plan& plan) {
   cfg::Graph graph;
   for (const Segment& segment : plan.segments) {
     auto& successors = graph.successors.emplace_back();
+    successors.reserve(2);
     if (segment.exit->op == Op::Barrier) {
       successors.push_back(graph.size());
     } else {
@@ -184,10 +201,8 @@ void keep_waves_in_step(const ir::Function& main, Plan& plan) {
 std::vector<std::uint32_t> estimate_words(const Plan& plan) {
   std::vector<std::uint32_t> words;
   for (const Segment& segment : plan.segments) {
-    std::uint32_t& sum = words.emplace_back(words_per_value);
-    for (const Round& round : segment.rounds) {
-      for (const ir::Value* value : round) sum += accesses_memory(value->op) ? words_per_access : words_per_value;
-    }
+    std::uint32_t& sum = words.emplace_back(words_per_value + segment.accesses * (words_per_access - words_per_value));
+    for (const Round& round : segment.rounds) sum += words_per_value * static_cast<std::uint32_t>(round.size());
   }
   return words;
 }
@@ -216,9 +231,10 @@ std::optional<cfg::Statements> split_merges(const Plan& plan, Fault fault) {
 Plan make_plan(const ir::Function& main, const Launch& launch, const CompileOptions& options) {
   const Target& target = options.target;
   Plan plan;
-  plan.uses_lds = launch.lds_bytes >= 4 && contains(main, accesses_lds);
-  plan.mapping = map_waves(launch, target, plan.uses_lds || contains(main, [](Op op) { return op == Op::Barrier; }));
-  cut_segments(main, options, plan);
+  cut_segments(main, plan);
+  plan.uses_lds = launch.lds_bytes >= 4 && std::ranges::any_of(plan.accesses, accesses_lds, &ir::Value::op);
+  plan.mapping = map_waves(launch, target, plan.uses_lds || std::ranges::any_of(plan.segments, ends_at_barrier));
+  if (!plan.mapping.native()) split_into_rounds(main, options, plan);
   plan.graph = graph_of_segments(plan);
   if (options.switches.split_merges) plan.statements = split_merges(plan, options.fault);
   if (plan.statements) return plan;

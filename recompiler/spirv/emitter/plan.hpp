@@ -35,6 +35,7 @@ struct Segment {
   const ir::Block* block = nullptr;
   const ir::Value* exit = nullptr;  // the Barrier or the terminator, which is in no round
   std::vector<Round> rounds;
+  std::uint32_t accesses = 0;  // to memory
 };
 
 struct Plan {
@@ -42,6 +43,7 @@ struct Plan {
   std::vector<Segment> segments;             // the nodes of the graph
   std::vector<std::uint32_t> first_segment;  // by block id
   cfg::Graph graph;
+  std::vector<const ir::Value*> accesses;  // to memory
   // The flow as real selections and loops. Without it the layout of reach flags holds, with `voted` and `parks`.
   std::optional<cfg::Statements> statements;
   cfg::Layout layout;

@@ -2,13 +2,7 @@
 
 namespace lockstep::spirv::emitter {
 
-Values::Values(FunctionWriter& code, const ir::Function& function) : code_(code), entries_(function.value_bound()) {
-  for (const ir::Block* block : function.blocks()) {
-    for (const ir::Value* value : block->values) {
-      for (const ir::Value* operand : value->operands()) ++entries_[operand->id].uses_left;
-    }
-  }
-}
+Values::Values(FunctionWriter& code, const ir::Function& function) : code_(code), entries_(function.value_bound()) {}
 
 void Values::define(const ir::Value& value, Id id) {
   entries_[value.id].id = id;
@@ -20,11 +14,11 @@ Id Values::use(const ir::Value& value) {
   if (value.is_constant()) return code_.module().constant(value.type, value.immediate);
   Entry& entry = entries_[value.id];
   if (entry.id == 0) {
-    define(value, code_.load(entry.home));
+    define(value, code_.load({entry.home, value.type}));
     entry.at_home = true;
   }
   if (in_clone_) clone_uses_.push_back(&value);
-  --entry.uses_left;
+  ++entry.uses_written;
   return entry.id;
 }
 
@@ -35,9 +29,9 @@ std::span<const Id> Values::use_operands(const ir::Value& user) {
 }
 
 Variable Values::inbox(const ir::Value& phi) {
-  Variable& variable = entries_[phi.id].inbox;
-  if (variable.id == 0) variable = code_.variable(phi.type);
-  return variable;
+  Id& variable = entries_[phi.id].inbox;
+  if (variable == 0) variable = code_.variable(phi.type).id;
+  return {variable, phi.type};
 }
 
 void Values::open_test(Id condition) { tests_.push_back({code_.begin_if(condition), held_.size()}); }
@@ -61,9 +55,9 @@ void Values::begin_clone() {
 void Values::end_clone() {
   // What only the clone itself uses needs no variable.
   for (const ir::Value* value : std::span{held_}.subspan(held_before_clone_)) {
-    if (entries_[value->id].uses_left == 0) entries_[value->id].id = 0;
+    if (!has_uses_left(*value)) entries_[value->id].id = 0;
   }
-  for (const ir::Value* value : clone_uses_) ++entries_[value->id].uses_left;
+  for (const ir::Value* value : clone_uses_) --entries_[value->id].uses_written;
   clone_uses_.clear();
   in_clone_ = false;
 }
@@ -71,9 +65,9 @@ void Values::end_clone() {
 void Values::release_innermost() {
   for (const ir::Value* value : std::span{held_}.subspan(tests_.back().first_held)) {
     Entry& entry = entries_[value->id];
-    if (entry.id != 0 && entry.uses_left != 0 && !entry.at_home) {
-      if (entry.home.id == 0) entry.home = code_.variable(value->type);
-      code_.store(entry.home, entry.id);
+    if (entry.id != 0 && !entry.at_home && has_uses_left(*value)) {
+      if (entry.home == 0) entry.home = code_.variable(value->type).id;
+      code_.store({entry.home, value->type}, entry.id);
     }
     entry.id = 0;
   }

@@ -33,16 +33,19 @@ class Values {
  private:
   struct Entry {
     Id id = 0;
-    std::uint32_t uses_left = 0;
+    std::uint32_t uses_written = 0;
     bool at_home = false;  // the latest definition has been stored
-    Variable home;
-    Variable inbox;
+    Id home = 0;           // both are variables of the value's type
+    Id inbox = 0;
   };
   struct Test {
     Selection selection;
     std::size_t first_held = 0;
   };
 
+  [[nodiscard]] bool has_uses_left(const ir::Value& value) const {
+    return entries_[value.id].uses_written != value.uses().size();
+  }
   void release_innermost();
 
   FunctionWriter& code_;

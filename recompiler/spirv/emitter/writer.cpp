@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "recompiler/faults.hpp"
 #include "recompiler/ir/op_info.hpp"
@@ -60,9 +61,9 @@ Id ModuleWriter::type(ir::Type scalar) {
 }
 
 Id ModuleWriter::composite_type(spv::Op opcode, std::span<const std::uint32_t> operands) {
-  Words key;
-  append(key, opcode, {}, operands);
-  Id& id = composites_[std::move(key)];
+  key_.clear();
+  append(key_, opcode, {}, operands);
+  Id& id = composites_[key_];
   if (id == 0) {
     id = new_id();
     append(globals_, opcode, {id}, operands);
@@ -144,15 +145,16 @@ Words ModuleWriter::finish(Id entry, std::uint32_t invocations) const {
   append(out, spv::Op::OpEntryPoint, {literal(spv::ExecutionModel::GLCompute), entry}, name_and_inputs);
   append(out, spv::Op::OpExecutionMode, {entry, literal(spv::ExecutionMode::LocalSize), invocations, 1, 1});
   out.reserve(out.size() + size());
-  for (const Words* section : {&decorations_, &globals_, &functions_}) {
-    out.insert(out.end(), section->begin(), section->end());
-  }
+  for (const Words* section : {&decorations_, &globals_}) out.insert(out.end(), section->begin(), section->end());
+  for (const Words& part : functions_) out.insert(out.end(), part.begin(), part.end());
   return out;
 }
 
 FunctionWriter::FunctionWriter(ModuleWriter& module, Id id, ir::Type result, std::span<const ir::Type> parameters,
                                spv::FunctionControlMask control)
     : module_(module) {
+  head_.reserve(32);
+  body_.reserve(512);  // most helpers fit
   Words signature{module_.type(result)};
   for (const ir::Type type : parameters) signature.push_back(module_.type(type));
   const Id function_type = module_.composite_type(spv::Op::OpTypeFunction, signature);
@@ -242,8 +244,8 @@ void FunctionWriter::finish(Id result) {
     effect(spv::Op::OpReturnValue, {result});
   }
   effect(spv::Op::OpFunctionEnd, {});
-  module_.add_function(head_);
-  module_.add_function(body_);
+  module_.add_function_part(std::move(head_));
+  module_.add_function_part(std::move(body_));
 }
 
 void FunctionWriter::begin_block(Id label) {

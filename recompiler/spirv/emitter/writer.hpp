@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <map>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <spirv/unified1/spirv.hpp11>
@@ -46,8 +47,11 @@ class ModuleWriter {
   Id built_in(spv::BuiltIn which, Id pointee);
   Id glsl_instructions();
 
-  void add_function(const Words& words) { functions_.insert(functions_.end(), words.begin(), words.end()); }
-  [[nodiscard]] std::size_t size() const { return functions_.size() + globals_.size() + decorations_.size(); }
+  void add_function_part(Words words) {
+    function_words_ += words.size();
+    functions_.push_back(std::move(words));
+  }
+  [[nodiscard]] std::size_t size() const { return function_words_ + globals_.size() + decorations_.size(); }
   [[nodiscard]] Words finish(Id entry, std::uint32_t invocations) const;
 
  private:
@@ -60,10 +64,12 @@ class ModuleWriter {
   Words inputs_;
   Words decorations_;
   Words globals_;
-  Words functions_;
+  std::vector<Words> functions_;
+  std::size_t function_words_ = 0;
   std::array<Id, scalar_types> scalars_{};
   std::array<FlatMap<Id>, scalar_types> constants_;
   std::map<Words, Id> composites_;
+  Words key_;  // kept for its capacity
   std::map<spv::BuiltIn, Id> built_ins_;
 };
 

@@ -11,19 +11,26 @@ bool only_computes(const Tables& tables, const Instruction& instruction) {
          instruction.opcode == Op::OpPhi;
 }
 
-// Marks from the effects outward, so that a cycle of unused phis goes too. Returns the candidates for removal.
+// Marks from the effects outward, so that a cycle of unused phis goes too. A backward scan meets most results after
+// their users; the work list is for those that it has passed. Returns the candidates for removal.
 std::vector<Id> mark_needed(Tables& tables) {
   Module& module = tables.module;
   std::vector<Id> candidates;
   std::vector<Id> pending;
   const auto need = [&](Id id) {
-    if (!tables.ids[id].needed) pending.push_back(id);
-    tables.ids[id].needed = true;
+    Facts& facts = tables.ids[id];
+    if (facts.passed && !facts.needed) pending.push_back(id);
+    facts.needed = true;
   };
-  for (Handle at = tables.first_function; at != no_instruction; at = module.next(at)) {
+  if (tables.first_function == no_instruction) return candidates;
+  const Handle end = module.previous(tables.first_function);
+  for (Handle at = module.previous(no_instruction); at != end; at = module.previous(at)) {
     const Instruction instruction = module.at(at);
     tables.redirect_operands(instruction);
-    if (instruction.understood && only_computes(tables, instruction) && tables.may_change(instruction.result)) {
+    Facts& facts = tables.ids[instruction.result];
+    if (!facts.needed && instruction.understood && only_computes(tables, instruction) &&
+        tables.may_change(instruction.result)) {
+      facts.passed = true;
       candidates.push_back(instruction.result);
     } else {
       module.for_each_id_operand(instruction, need);

@@ -24,6 +24,7 @@ struct Facts {
   bool folded : 1 = false;   // a constant that folding made
   bool removed : 1 = false;
   bool needed : 1 = false;
+  bool passed : 1 = false;  // the search for dead code met it before any use
 };
 
 // The module and the id-indexed tables that all steps share.
