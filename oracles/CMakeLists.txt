@@ -2,6 +2,7 @@ lockstep_part(oracles PUBLIC lockstep_gpu_exec PRIVATE tomlplusplus::tomlplusplu
 lockstep_benchmarks(lockstep_oracles)
 lockstep_tests(lockstep_oracles nlohmann_json::nlohmann_json)
 if(LOCKSTEP_TESTS)
+  target_link_libraries(oracles_reference_tests PRIVATE SPIRV-Tools-opt)
   target_link_libraries(oracles_interpreter_tests PRIVATE ${MPFR_LIBRARY})
   target_include_directories(oracles_interpreter_tests SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
 endif()

@@ -81,7 +81,7 @@ class Opt : public ProgramTest {
   }
 
   void find_spirv_opt() {
-    has_2023_ = shell("spirv-opt --version").out.find("v2023.1") != std::string::npos;
+    has_2023_ = shell("spirv-opt --version 2>&1").out.find("v2023.1") != std::string::npos;
     if (!has_2023_) fmt::print("spirv-opt 2023.1 is not installed, so this checks validity only\n");
   }
 
@@ -120,10 +120,13 @@ TEST_F(Opt, GivesTheBytesOfSpirvOptWithDebugInformation) {
     })");
   for (const char* debug : {"-g", "-gV"}) {
     SCOPED_TRACE(debug);
-    if (shell(fmt::format("glslangValidator -V {} a.comp -o g.spv && spirv-opt --ssa-rewrite g.spv -o in.spv", debug))
-            .status != 0) {
-      GTEST_SKIP() << "glslangValidator and spirv-opt could not make the module";
-    }
+    // glslang 12 writes a line 0, which later validators reject.
+    const Finished made =
+        shell(fmt::format("glslangValidator -V {} a.comp -o g.spv && spirv-opt --ssa-rewrite g.spv -o ssa.spv && "
+                          "spirv-dis ssa.spv | grep -v 'DebugLine %[^ ]* %uint_0 ' | "
+                          "spirv-as --target-env spv1.0 -o in.spv -",
+                          debug));
+    if (made.status != 0) GTEST_SKIP() << "glslangValidator and SPIRV-Tools could not make the module: " << made.err;
     EXPECT_TRUE(expect_bytes_of_spirv_opt("in.spv"));
   }
 }
