@@ -17,7 +17,7 @@ Command rows_command();
 Command compile_command();
 Command opt_command();
 Command equiv_command(const std::string& program);
-Command compare_command();
+Command compare_command(const std::string& program);
 Command report_command();
 Command generate_command();
 Command opcodes_command();

@@ -69,9 +69,10 @@ void add_side_arguments(std::vector<Argument>& arguments, const std::string& nam
 
 }  // namespace
 
-Command compare_command() {
+Command compare_command(const std::string& program) {
   const auto arguments = std::make_shared<Arguments>();
   compare::Options& options = arguments->options;
+  options.program = program;
   Command command{"compare",
                   "Run two builds over the same inputs, and compare outputs, behaviour, time and memory.",
                   "lockstep compare --cases 3 --runs 2 --markdown pr.md \\\n"

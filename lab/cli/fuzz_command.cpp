@@ -51,7 +51,8 @@ void print_undecided(const Campaign& campaign) {
   std::ranges::sort(reasons, std::greater{});
   reasons.resize(std::min(reasons.size(), listed_reasons));
   for (const auto& [count, reason] : reasons) {
-    fmt::print("{} {} times: {}\n", coloured("undecided", Colour::Yellow), count, reason);
+    fmt::print("{} {}: {}\n", coloured("undecided", Colour::Yellow),
+               count == 1 ? "once" : fmt::format("{} times", count), reason);
   }
   if (!reasons.empty()) fmt::print("\n");
 }

@@ -19,7 +19,7 @@ bool needs_looking_into(Verdict verdict, Requirement require) {
 }
 
 std::string equiv_command(const Options& options, const std::string& kept, const Judgement& judgement) {
-  std::vector<std::string> words{"lockstep", "equiv", kept + "/base.spv", kept + "/head.spv"};
+  std::vector<std::string> words{options.program, "equiv", kept + "/base.spv", kept + "/head.spv"};
   const auto add = [&](const char* flag, const std::string& value) { words.insert(words.end(), {flag, value}); };
   const equiv::Options usual;
   const std::string floats = equiv::to_string(options.equiv.floats);

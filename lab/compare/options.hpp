@@ -48,6 +48,7 @@ struct Options {
   Requirement require = Requirement::Equivalent;
   std::optional<unsigned> slowdown_percent;  // beyond which time fails the run
 
+  std::string program = "lockstep";  // as replay commands call it
   std::string out = "lockstep-compare";
   bool resume = false;
   std::string markdown;

@@ -92,6 +92,15 @@ TEST_F(Compare, GivesEachVerdictAndPostsNoContents) {
   EXPECT_TRUE(std::filesystem::is_empty(path("tmp")));
 }
 
+TEST_F(Compare, ReplayCommandsCallTheProgramAsItWasCalled) {
+  const Finished run = shell(
+      "ln -s \"$(command -v lockstep)\" ours && ./ours compare --cases 1 --kind case --runs 0 "
+      "--base 'lockstep compile {in} -o {out}' --head 'lockstep compile {in} -o {out} --opt full' "
+      "--require identical");
+  EXPECT_EQ(run.status, 1) << run.out << run.err;
+  EXPECT_THAT(run.out, HasSubstr("./ours equiv "));
+}
+
 TEST_F(Compare, RequireMovesTheGate) {
   inputs({"a"});
   tool("base");
