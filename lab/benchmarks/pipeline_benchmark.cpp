@@ -114,9 +114,10 @@ void kernel(benchmark::State& state, fuzz::Shape shape) {
   state.counters["peak_MiB"] = static_cast<double>(usage.ru_maxrss) / 1024;
 }
 
-void kernel_sizes(benchmark::internal::Benchmark* family) {
+// The parameter's type has another name in later versions of Google Benchmark.
+constexpr auto kernel_sizes = [](auto* family) {
   family->Arg(100)->Arg(1'000)->Arg(10'000)->Arg(50'000)->Unit(benchmark::kMillisecond);
-}
+};
 
 BENCHMARK(generate)->Unit(benchmark::kMicrosecond);
 BENCHMARK(interpret)->Unit(benchmark::kMicrosecond);

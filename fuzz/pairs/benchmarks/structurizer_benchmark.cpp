@@ -52,9 +52,10 @@ void structurize(benchmark::State& state, Shape shape) {
   state.counters["split"] = split ? 1 : 0;
 }
 
-void at_three_sizes(benchmark::internal::Benchmark* benchmark) {
+// The parameter's type has another name in later versions of Google Benchmark.
+constexpr auto at_three_sizes = [](auto* benchmark) {
   benchmark->Arg(500)->Arg(5'000)->Arg(50'000)->MinTime(0.1)->Unit(benchmark::kMicrosecond);
-}
+};
 
 BENCHMARK_CAPTURE(structurize, diamonds, diamonds)->Apply(at_three_sizes);
 BENCHMARK_CAPTURE(structurize, short_circuits, short_circuits)->Apply(at_three_sizes);
