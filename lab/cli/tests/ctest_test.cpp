@@ -22,7 +22,7 @@ function(t name base head)
   endif()
 endfunction()
 )" + tests);
-    const Finished run = shell("for side in base head; do cmake -S . -B $side -DSIDE=$side || exit; done");
+    const Finished run = shell("for side in base head; do cmake -G Ninja -S . -B $side -DSIDE=$side || exit; done");
     ASSERT_EQ(run.status, 0) << run.err;
   }
 
