@@ -129,7 +129,7 @@ Reply Child::ask(std::span<const std::uint8_t> request, const Limits& limits) {
 
 void Child::post(std::span<const std::uint8_t> request, const Limits& limits) {
   limits_ = limits;
-  deadline_ = std::chrono::steady_clock::now() + limits.wall_time;
+  wall_time_ = TimeLimit{limits.wall_time};
   cpu_before_ = cpu_time(pid_);
   overrun_.reset();
   try {
@@ -147,7 +147,7 @@ std::optional<Reply> Child::poll() {
 }
 
 bool Child::within_limits() {
-  if (std::chrono::steady_clock::now() > deadline_) {
+  if (wall_time_.has_passed()) {
     overrun_ = {Outcome::TimedOut, {}, fmt::format("did not finish within {:g} s", seconds(limits_.wall_time))};
   } else if (limits_.cpu_time && cpu_time(pid_) - cpu_before_ > *limits_.cpu_time) {
     overrun_ = {Outcome::TimedOut, {}, fmt::format("used over {:g} s of CPU time", seconds(*limits_.cpu_time))};

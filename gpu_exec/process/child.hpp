@@ -8,6 +8,7 @@
 #include <string>
 
 #include "gpu_exec/process/channel.hpp"
+#include "gpu_exec/process/time_limit.hpp"
 #include "recompiler/support/result.hpp"
 
 namespace lockstep::process {
@@ -67,7 +68,7 @@ class Child {
 
   // Of the request in hand.
   Limits limits_;
-  std::chrono::steady_clock::time_point deadline_;
+  TimeLimit wall_time_;
   std::chrono::nanoseconds cpu_before_{};
   bool sent_ = false;
   std::optional<Reply> overrun_;

@@ -37,20 +37,16 @@ Conversation::Conversation(FileDescriptor socket, const Command& command, Launch
       capture_bytes_(command.capture_bytes),
       interrupted_(std::move(interrupted)) {}
 
-Conversation::Clock::time_point Conversation::deadline() const {
-  return timeout_.count() > 0 ? Clock::now() + timeout_ : Clock::time_point::max();
-}
-
-bool Conversation::wait(short events, Clock::time_point until) {
+bool Conversation::wait(short events, TimeLimit& limit) {
   for (pollfd request{socket_.number(), events};;) {
-    timed_out_ |= Clock::now() >= until;
+    timed_out_ |= limit.has_passed();
     if (timed_out_ || (interrupted_ && interrupted_())) return false;
     if (poll(&request, 1, interruption_interval_ms) > 0) return true;
   }
 }
 
-bool Conversation::receive_more(Clock::time_point until) {
-  if (!wait(POLLIN, until)) return false;
+bool Conversation::receive_more(TimeLimit& limit) {
+  if (!wait(POLLIN, limit)) return false;
   std::array<char, 64 << 10> block;
   const ssize_t count = recv(socket_.number(), block.data(), block.size(), MSG_DONTWAIT);
   if (count <= 0) return count < 0 && errno == EAGAIN;
@@ -66,24 +62,24 @@ std::string Conversation::take(std::size_t bytes) {
 }
 
 bool Conversation::write(std::string_view bytes) {
-  const auto until = deadline();
+  TimeLimit limit = TimeLimit::unless_zero(timeout_);
   for (bool may_answer = true; !bytes.empty();) {
     may_answer &= received_.size() - taken_ < most_unasked_bytes;
-    if (!wait(may_answer ? POLLIN | POLLOUT : POLLOUT, until)) return false;
+    if (!wait(may_answer ? POLLIN | POLLOUT : POLLOUT, limit)) return false;
     const ssize_t count = send(socket_.number(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
     if (count > 0) {
       bytes.remove_prefix(count);
     } else if (errno != EAGAIN) {
       return false;
     } else if (pollfd answer{socket_.number(), POLLIN}; may_answer && poll(&answer, 1, 0) > 0) {
-      may_answer = receive_more(until);
+      may_answer = receive_more(limit);
     }
   }
   return true;
 }
 
 std::optional<std::string> Conversation::read_line(std::size_t most_bytes) {
-  const auto until = deadline();
+  TimeLimit limit = TimeLimit::unless_zero(timeout_);
   for (std::size_t length = 0;;) {
     const std::size_t end = received_.find('\n', taken_ + length);
     length = std::min(end, received_.size()) - taken_;
@@ -94,24 +90,24 @@ std::optional<std::string> Conversation::read_line(std::size_t most_bytes) {
       if (line.ends_with('\r')) line.pop_back();
       return line;
     }
-    if (!receive_more(until)) return std::nullopt;
+    if (!receive_more(limit)) return std::nullopt;
   }
 }
 
 std::optional<std::string> Conversation::read(std::size_t bytes) {
-  const auto until = deadline();
+  TimeLimit limit = TimeLimit::unless_zero(timeout_);
   while (received_.size() - taken_ < bytes) {
-    if (!receive_more(until)) return std::nullopt;
+    if (!receive_more(limit)) return std::nullopt;
   }
   return take(bytes);
 }
 
 RunResult Conversation::end() {
   shutdown(socket_.number(), SHUT_WR);
-  const auto until = Clock::now() + time_to_leave;
-  while (receive_more(until)) received_.resize(std::min<std::uint64_t>(received_.size(), capture_bytes_));
+  TimeLimit limit{time_to_leave};
+  while (receive_more(limit)) received_.resize(std::min<std::uint64_t>(received_.size(), capture_bytes_));
   RunResult result = launcher_.finish([&] {
-    timed_out_ |= Clock::now() >= until;
+    timed_out_ |= limit.has_passed();
     return timed_out_ || (interrupted_ && interrupted_());
   });
   if (interrupted_ && interrupted_()) {

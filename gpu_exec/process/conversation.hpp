@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "gpu_exec/process/launcher.hpp"
+#include "gpu_exec/process/time_limit.hpp"
 
 namespace lockstep::process {
 
@@ -28,13 +29,10 @@ class Conversation {
   RunResult end();
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   Conversation(FileDescriptor socket, const Command& command, Launcher::Interrupted interrupted);
 
-  [[nodiscard]] Clock::time_point deadline() const;
-  bool wait(short events, Clock::time_point until);
-  bool receive_more(Clock::time_point until);
+  bool wait(short events, TimeLimit& limit);
+  bool receive_more(TimeLimit& limit);
   std::string take(std::size_t bytes);
 
   FileDescriptor socket_;

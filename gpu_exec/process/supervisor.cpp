@@ -22,6 +22,7 @@
 
 #include "gpu_exec/process/channel.hpp"
 #include "gpu_exec/process/procfs.hpp"
+#include "gpu_exec/process/time_limit.hpp"
 
 namespace lockstep::process::supervisor {
 
@@ -188,6 +189,7 @@ class Run {
   // Until the command's first process ends, or we have a reason to end it.
   std::optional<Ending> watch() {
     auto next_look = start_time_ + watch_interval;
+    TimeLimit limit = TimeLimit::unless_zero(command_.timeout);
     for (;;) {
       std::array<pollfd, 4> events{
           {{control_socket, POLLIN}, {signals_, POLLIN}, {output_.source(), POLLIN}, {errors_.source(), POLLIN}}};
@@ -203,10 +205,8 @@ class Run {
         if (ended_) return std::nullopt;
       }
       if (events[0].revents != 0) return Ending::Interrupted;
-      const auto now = Clock::now();
-      const auto elapsed = std::chrono::duration_cast<std::chrono::milliseconds>(now - start_time_);
-      if (command_.timeout.count() > 0 && elapsed >= command_.timeout) return Ending::TimedOut;
-      if (now < next_look) continue;
+      if (limit.has_passed()) return Ending::TimedOut;
+      if (Clock::now() < next_look) continue;
       if (!kills_before_) kills_before_ = out_of_memory_kills();
       if (over_memory_cap()) return Ending::OutOfMemory;
       next_look = Clock::now() + watch_interval;
@@ -248,8 +248,7 @@ class Run {
   // A generation at a time: the children of those that we kill become ours, and no pid of ours can have been reused.
   void kill_the_rest() {
     if (pid_ > 0 && !ended_) kill(-pid_, SIGKILL);
-    const auto deadline = Clock::now() + kill_patience;
-    while (reap() && Clock::now() < deadline) {
+    for (TimeLimit limit{kill_patience}; reap() && !limit.has_passed();) {
       for (const int child : children_of(getpid())) kill(child, SIGKILL);
       pollfd death{signals_, POLLIN};
       poll(&death, 1, watch_interval.count());

@@ -15,6 +15,7 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -137,6 +138,18 @@ rlim_t mapped_bytes() {
   return std::strtoull(text.data(), nullptr, 10) * static_cast<rlim_t>(sysconf(_SC_PAGESIZE));
 }
 
+// For a child that is stuck without using the CPU. Ticks are counted, because those of a pause (Ctrl-Z) arrive as one.
+void leave_after(unsigned seconds) {
+  static volatile std::sig_atomic_t ticks_left = 0;
+  ticks_left = static_cast<std::sig_atomic_t>(seconds);
+  std::signal(SIGALRM, [](int) {
+    ticks_left = ticks_left - 1;
+    if (ticks_left == 0) _exit(1);
+  });
+  const itimerval each_second{.it_interval = {.tv_sec = 1}, .it_value = {.tv_sec = 1}};
+  setitimer(ITIMER_REAL, &each_second, nullptr);
+}
+
 // The allowance grows with the input, so that only text that multiplies itself reaches it.
 void confine_child(std::size_t input_bytes) {
   const auto limit = [](auto resource, rlim_t most) {
@@ -145,14 +158,14 @@ void confine_child(std::size_t input_bytes) {
   };
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_DUMPABLE, 0);
-  for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGALRM}) std::signal(number, SIG_DFL);
+  for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) std::signal(number, SIG_DFL);
   std::atexit([] { _exit(1); });  // should LLVM call exit(), the parent's destructors and buffers must stay untouched
   const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
   dup2(nowhere, STDOUT_FILENO);
   dup2(nowhere, STDERR_FILENO);
   const auto seconds = static_cast<unsigned>(5 + input_bytes / 200'000);
   limit(RLIMIT_CPU, seconds);
-  alarm(10 * seconds);
+  leave_after(10 * seconds);
   if (const rlim_t mapped = mapped_bytes(); mapped != 0) limit(RLIMIT_AS, mapped + (256 << 20) + 32 * input_bytes);
   limit(RLIMIT_NOFILE, 0);  // a case must not pull in the user's files with .include or .incbin
 }
