@@ -153,7 +153,13 @@ Target Addresses::target(unsigned lane, u64 where) const {
 }
 
 Fit Addresses::fit(unsigned lane, u64 displacement, unsigned bytes) const {
-  if (bit(buffer_lanes_, lane)) return buffer_fit(lane, offset(lane, displacement), bytes);
+  if (bit(buffer_lanes_, lane)) {
+    const u64 at = offset(lane, displacement);
+    const Fit fits = buffer_fit(lane, at, bytes);
+    // No source says whether its last bytes lie at offset 0 or past 4 GiB.
+    if (fits != Fit::Outside && at + bytes > u64{1} << 32) refuse("an access within which the offset wraps");
+    return fits;
+  }
   if (!bit(lds_lanes_, lane)) return Fit::Inside;
   const u64 size = dispatch_.shader.launch.lds_bytes;
   const u64 first = offset(lane, displacement);

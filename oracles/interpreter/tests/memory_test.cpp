@@ -56,6 +56,16 @@ TEST(Memory, Buffers) {
          {scratch + "buffer_load_dword v2, off, s[8:11], 0 offset:2", 37 << 16, 5}});
 }
 
+TEST(Memory, OffsetsWrapBetweenPiecesButNotWithinOne) {
+  const auto from = [](unsigned bounds_mode, int offset, const char* load) {
+    return descriptor(0, 4, bounds_mode, 63 << 12) + fmt::format("v_mov_b32 v3, {}\n{}", offset, load);
+  };
+  constexpr const char* dword = "buffer_load_dword v2, v3, s[8:11], 0 offen offset:8";
+  check({{from(1, -4, dword), 1, 0}, {from(3, -10, dword), 0, 0}});
+  EXPECT_EQ(Program{from(1, -10, dword)}.run().ending, Ending::Unsupported);
+  EXPECT_EQ(Program{from(1, -4, "buffer_load_format_x v2, v3, s[8:11], 0 offen")}.run().ending, Ending::Unsupported);
+}
+
 TEST(Memory, ScratchAndApertures) {
   const std::string start = std::string(flat_scratch) + fill_lds;
   const std::string aperture = start + "v_mov_b32 v4, 8\ns_mov_b64 s[8:9], src_{}_base\nv_mov_b32 v5, s9\n" +

@@ -16,12 +16,17 @@ Location Buffer::locate_scalar(Expr offset) const {
   return {(base_ & ~3ULL) + offset, ult(offset, size)};
 }
 
+// In 64 bits, because an index can reach further than 4 GiB.
+Expr Buffer::position_of(Expr record, Expr offset) const {
+  return zero_extend(record) * zero_extend(stride_) + zero_extend(offset);
+}
+
 // Records are interleaved, a dword at a time, in groups of 8 to 64.
 Expr Buffer::swizzled_position(Expr index, Expr offset) const {
   const Expr bits = group_bits();
   const Expr group = index >> bits;
   const Expr within = index - (group << bits);
-  return ((group * stride_ + (offset & ~3U)) << bits) + within * 4 + (offset & 3);
+  return (position_of(group, offset & ~3U) << bits) + zero_extend(within * 4 + (offset & 3));
 }
 
 // OOB_SELECT: 0 checks the index and the offset in its record, 1 the index, 2 only that there are records, and 3 the
@@ -30,7 +35,7 @@ Expr Buffer::in_range(Expr index, Expr offset, Expr raw_offset, Expr scalar_offs
   const Expr mode = field(flags_, 28, 2);
   const Expr has_record = ult(index, records_);
   const Expr structured = has_record & ule(zero_extend(offset) + bytes, zero_extend(stride_));
-  const Expr raw = ule(zero_extend(raw_offset) + bytes + zero_extend(scalar_offset), zero_extend(records_));
+  const Expr raw = ule(raw_offset + bytes + zero_extend(scalar_offset), zero_extend(records_));
   return select(ult(mode, 2), select(eq(mode, 0), structured, has_record), select(eq(mode, 2), ne(records_, 0), raw));
 }
 
@@ -38,12 +43,12 @@ Location Buffer::locate(Expr index, Expr offset, Expr scalar_offset, unsigned by
   const Expr add_lane = ne(field(flags_, 23, 1), 0);
   const Expr record = index + select(add_lane, index.builder->emit(ir::Op::LaneId), 0);
   const Expr interleaved = swizzled_position(record, offset);
-  const Expr position = select(swizzled_, interleaved, record * stride_ + offset);
+  const Expr position = select(swizzled_, interleaved, position_of(record, offset));
   // Only the offset is swizzled, so a piece that the base alone misaligns stays in one run.
   const Expr start = base_ + zero_extend(scalar_offset);
   const Expr torn = select(ugt((offset & 3) + bytes, 4), dword_step() | (low(start) & 3), 4);
-  return {start + zero_extend(position),
-          in_range(record, offset, select(swizzled_, interleaved, offset), scalar_offset, bytes),
+  return {start + position,
+          in_range(record, offset, select(swizzled_, interleaved, zero_extend(offset)), scalar_offset, bytes),
           select(swizzled_, torn, 4)};
 }
 

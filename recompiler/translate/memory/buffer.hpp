@@ -24,6 +24,7 @@ class Buffer {
 
  private:
   [[nodiscard]] Expr group_bits() const { return field(flags_, 21, 2) + 3; }
+  [[nodiscard]] Expr position_of(Expr record, Expr offset) const;
   [[nodiscard]] Expr swizzled_position(Expr index, Expr offset) const;
   [[nodiscard]] Expr in_range(Expr index, Expr offset, Expr raw_offset, Expr scalar_offset, unsigned bytes) const;
 
