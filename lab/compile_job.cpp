@@ -3,9 +3,9 @@
 #include "fuzz/pairs/pair.hpp"
 #include "lab/replay/replay_check.hpp"
 #include "oracles/case/any_case.hpp"
-#include "oracles/case/request_program.hpp"
 #include "oracles/checks/execute.hpp"
 #include "oracles/reference/algorithms.hpp"
+#include "oracles/requests/request_program.hpp"
 #include "recompiler/support/files.hpp"
 
 namespace lockstep::lab {

@@ -9,7 +9,7 @@
 #include "fuzz/program_generator.hpp"
 #include "lab/inputs.hpp"
 #include "oracles/case/any_case.hpp"
-#include "oracles/case/request_program.hpp"
+#include "oracles/requests/request_program.hpp"
 #include "recompiler/request/text.hpp"
 #include "recompiler/support/files.hpp"
 #include "recompiler/support/limits.hpp"

@@ -7,13 +7,13 @@
 #include "fuzz/mutators/mutate.hpp"
 #include "fuzz/program_generator.hpp"
 #include "oracles/case/case_file.hpp"
-#include "oracles/case/request_program.hpp"
 #include "oracles/checks/compile_cost.hpp"
 #include "oracles/checks/compiles.hpp"
 #include "oracles/checks/execution.hpp"
 #include "oracles/checks/hosts_agree.hpp"
 #include "oracles/checks/out_of_memory.hpp"
 #include "oracles/checks/sound_ir.hpp"
+#include "oracles/requests/request_program.hpp"
 
 namespace lockstep::fuzz {
 namespace {

@@ -5,7 +5,7 @@
 #include "fuzz/mutators/mutate.hpp"
 #include "fuzz/program_generator.hpp"
 #include "fuzz/sweeps/sweep.hpp"
-#include "oracles/case/request_program.hpp"
+#include "oracles/requests/request_program.hpp"
 
 namespace lockstep::fuzz {
 namespace {

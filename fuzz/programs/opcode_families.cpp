@@ -4,20 +4,10 @@
 #include <stdexcept>
 #include <string>
 
+#include "recompiler/support/wildcards.hpp"
+
 namespace lockstep::fuzz {
 namespace {
-
-bool matches(std::string_view pattern, std::string_view text) {
-  const std::size_t star = pattern.find('*');
-  if (star == std::string_view::npos) return pattern == text;
-  if (!text.starts_with(pattern.substr(0, star))) return false;
-  const std::string_view rest = pattern.substr(std::min(pattern.find_first_not_of('*', star), pattern.size()));
-  if (rest.empty()) return true;
-  for (std::size_t at = text.find(rest[0], star); at != std::string_view::npos; at = text.find(rest[0], at + 1)) {
-    if (matches(rest, text.substr(at))) return true;
-  }
-  return false;
-}
 
 std::string_view take_pattern(std::string_view& patterns) {
   const std::string_view first = patterns.substr(0, patterns.find_first_of(" ,"));
@@ -35,7 +25,7 @@ std::vector<rdna::Opcode> opcodes(std::string_view patterns) {
 
 bool is_named(const rdna::OpcodeInfo& row, std::string_view patterns) {
   while (!patterns.empty()) {
-    if (matches(take_pattern(patterns), row.mnemonic)) return true;
+    if (fits_pattern(take_pattern(patterns), row.mnemonic)) return true;
   }
   return false;
 }
@@ -46,7 +36,7 @@ Result<std::vector<rdna::Opcode>> opcodes_named(std::string_view patterns) {
     const std::string_view pattern = take_pattern(patterns);
     const std::size_t before = found.size();
     for (const rdna::OpcodeInfo& row : rdna::all_opcodes()) {
-      if (matches(pattern, row.mnemonic)) found.push_back(row.opcode);
+      if (fits_pattern(pattern, row.mnemonic)) found.push_back(row.opcode);
     }
     if (found.size() == before && !pattern.empty()) return bad_input("no opcode is called '{}'", pattern);
   }

@@ -10,8 +10,8 @@
 #include "fuzz/mutators/mutate.hpp"
 #include "fuzz/program_generator.hpp"
 #include "fuzz/tests/seeds.hpp"
-#include "oracles/case/request_program.hpp"
 #include "oracles/checks/compiles.hpp"
+#include "oracles/requests/request_program.hpp"
 #include "recompiler/support/files.hpp"
 
 namespace lockstep::fuzz {

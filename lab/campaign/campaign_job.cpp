@@ -13,8 +13,8 @@
 #include "lab/inputs.hpp"
 #include "lab/interruption.hpp"
 #include "lab/provenance.hpp"
-#include "lab/replay/replay_check.hpp"
 #include "oracles/subjects/adapter_subject.hpp"
+#include "oracles/subjects/replay_subject.hpp"
 #include "oracles/subjects/runner_subject.hpp"
 
 namespace lockstep::lab {

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "recompiler/support/comments.hpp"
 #include "recompiler/support/files.hpp"
 #include "recompiler/support/text.hpp"
+#include "recompiler/support/wildcards.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -12,9 +14,9 @@ namespace {
 // In lower case, with one space between words.
 std::string plain(std::string_view text) { return lower_case(fmt::format("{}", fmt::join(split(text, " \t"), " "))); }
 
-bool starts_comment(std::string_view text) {
-  return text.starts_with('#') || text.starts_with(';') || text.starts_with("//") ||
-         (text.starts_with("/*") && text.ends_with("*/"));
+// A comment that is the rest of its line.
+bool is_comment(std::string_view text) {
+  return starts_line_comment(text) || (text.starts_with("/*") && text.ends_with("*/"));
 }
 
 // A signature may quote a subject's words, with any of the comment marks in them. So an entry is first tried whole,
@@ -23,24 +25,10 @@ std::vector<std::string> readings_of(std::string_view entry) {
   const std::string whole = plain(entry);
   std::vector<std::string> readings{whole};
   for (std::size_t at = 1; at < whole.size() && readings.size() == 1; ++at) {
-    if (whole[at - 1] == ' ' && starts_comment(std::string_view{whole}.substr(at)))
+    if (whole[at - 1] == ' ' && is_comment(std::string_view{whole}.substr(at)))
       readings.push_back(whole.substr(0, at - 1));
   }
   return readings;
-}
-
-bool matches(std::string_view pattern, std::string_view text) {
-  std::size_t star = pattern.find('*');
-  if (star == std::string_view::npos) return pattern == text;
-  if (!text.starts_with(pattern.substr(0, star))) return false;
-  for (text.remove_prefix(star);;) {
-    pattern.remove_prefix(star + 1);
-    star = pattern.find('*');
-    if (star == std::string_view::npos) return text.ends_with(pattern);
-    const std::size_t found = text.find(pattern.substr(0, star));
-    if (found == std::string_view::npos) return false;
-    text.remove_prefix(found + star);
-  }
 }
 
 }  // namespace
@@ -53,7 +41,7 @@ Result<std::vector<std::string>> read_known_findings(const std::string& path) {
   for (std::string_view rest = text; !rest.empty();) {
     ++number;
     const std::string_view line = trimmed(take_line(rest));
-    if (line.empty() || starts_comment(line)) continue;
+    if (line.empty() || is_comment(line)) continue;
     std::string packed = readings_of(line).back();
     std::erase(packed, ' ');
     if (packed == "format=1") {
@@ -76,7 +64,7 @@ void mark_known(Campaign& campaign, const std::vector<std::string>& patterns) {
     bool used = false;
     for (const std::string& reading : readings_of(pattern)) {
       for (CampaignFinding& finding : campaign.findings) {
-        if (matches(reading, plain(finding.signature))) used = finding.known = true;
+        if (fits_pattern(reading, plain(finding.signature))) used = finding.known = true;
       }
       if (used) break;
     }

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "lab/campaign/mutants.hpp"
+#include "lab/campaign/replay_sources.hpp"
 #include "lab/check/cost_batches.hpp"
 #include "lab/check/out_of_memory_batches.hpp"
 #include "lab/check/pair_batches.hpp"
@@ -12,17 +13,15 @@
 #include "lab/check/program_batches.hpp"
 #include "lab/check/request_batches.hpp"
 #include "lab/packs/pack_batches.hpp"
-#include "lab/replay/replay_check.hpp"
-#include "lab/replay/replay_plan.hpp"
 #include "oracles/checks/sound_ir.hpp"
 #include "oracles/machine/float_profile.hpp"
+#include "oracles/subjects/replay_subject.hpp"
 
 namespace lockstep::lab {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::uint64_t endless = ~std::uint64_t{0};
 constexpr Extras sampled_extras{.validate = false, .compare_bytes = false};
 
 // Generated programs find the most kinds of fault, and sweeps find those of one opcode soonest.

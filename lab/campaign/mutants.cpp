@@ -10,8 +10,8 @@
 #include "lab/check/program_batches.hpp"
 #include "lab/inputs.hpp"
 #include "oracles/case/any_case.hpp"
-#include "oracles/case/request_program.hpp"
 #include "oracles/checks/truth.hpp"
+#include "oracles/requests/request_program.hpp"
 
 namespace lockstep::lab {
 namespace {

@@ -13,7 +13,7 @@
 #include "lab/campaign/orders.hpp"
 #include "lab/interruption.hpp"
 #include "lab/jobs.hpp"
-#include "lab/replay/replay_check.hpp"
+#include "oracles/subjects/replay_subject.hpp"
 #include "recompiler/support/random.hpp"
 
 namespace lockstep::lab {

@@ -52,6 +52,8 @@ struct Judgement {
   bool is_private = false;
 };
 
+constexpr std::uint64_t endless = ~std::uint64_t{0};  // as the count of a batch
+
 // Numbered cases from one source. Any job can make and judge any of them, with the same result.
 struct Batch {
   std::string row;  // where a crash is counted

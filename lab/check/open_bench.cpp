@@ -2,8 +2,8 @@
 
 #include "fuzz/pairs/pair.hpp"
 #include "lab/check/truth_source.hpp"
-#include "lab/replay/replay_check.hpp"
 #include "oracles/checks/hosts_agree.hpp"
+#include "oracles/subjects/replay_subject.hpp"
 
 namespace lockstep::lab {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "lab/check/batch.hpp"
-#include "lab/check/check_job.hpp"
+#include "lab/check/options.hpp"
 
 namespace lockstep::lab {
 

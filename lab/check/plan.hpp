@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "lab/check/batch.hpp"
-#include "lab/check/check_job.hpp"
+#include "lab/check/probe_summary.hpp"
 
 namespace lockstep::lab {
 
@@ -13,12 +13,5 @@ struct Plan {
   std::vector<std::string> warnings;  // what was left out, and why
   ProbeSummary probing;
 };
-
-// The cases that these options ask for. With no path, count or batch name: the corpus, and a short run of every check
-// that concerns the subject. Programs and sweeps keep to what probing finds the subject to accept.
-Result<Plan> plan_check(const CheckOptions& options);
-
-// What CheckOptions::only takes.
-std::vector<std::string> generated_batch_names();
 
 }  // namespace lockstep::lab

@@ -6,7 +6,8 @@
 
 #include "fuzz/probing/learn.hpp"
 #include "lab/check/batch.hpp"
-#include "lab/check/check_job.hpp"
+#include "lab/check/options.hpp"
+#include "lab/check/probe_summary.hpp"
 
 namespace lockstep::lab {
 

@@ -9,8 +9,8 @@
 #include "lab/check/program_batches.hpp"
 #include "lab/inputs.hpp"
 #include "oracles/case/case_file.hpp"
-#include "oracles/case/request_program.hpp"
 #include "oracles/checks/compiles.hpp"
+#include "oracles/requests/request_program.hpp"
 
 namespace lockstep::lab {
 namespace {

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <sstream>
 
 #include "fuzz/programs/opcode_families.hpp"
 #include "lab/inputs.hpp"
 #include "lab/provenance.hpp"
 #include "recompiler/support/comments.hpp"
 #include "recompiler/support/files.hpp"
+#include "recompiler/support/text.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -86,11 +86,11 @@ Status parse_deviations(const std::string& text, const std::string& path, Deviat
   constexpr std::string_view version_needed = "a deviations file starts with the line 'format = 1'";
   const Result<std::string> plain = without_comments(text);
   if (!plain) return plain.error().within(path);
-  std::istringstream lines{*plain};
   bool versioned = false;
   std::size_t number = 0;
-  for (std::string line; std::getline(lines, line);) {
+  for (std::string_view rest = *plain; !rest.empty();) {
     ++number;
+    const std::string_view line = trimmed(take_line(rest));
     const std::vector<std::string> words = words_of(line);
     if (words.empty()) continue;
     if (words.front() == "format") {

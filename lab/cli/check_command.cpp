@@ -3,9 +3,9 @@
 #include <set>
 
 #include "lab/check/acceptance.hpp"
-#include "lab/check/check_job.hpp"
-#include "lab/check/plan.hpp"
 #include "lab/check/request_batches.hpp"
+#include "lab/check_job/check_job.hpp"
+#include "lab/check_job/plan_check.hpp"
 #include "lab/cli/check_printing.hpp"
 #include "lab/cli/commands.hpp"
 #include "lab/cli/shared_arguments.hpp"

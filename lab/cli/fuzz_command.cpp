@@ -10,7 +10,7 @@
 #include "lab/cli/shared_arguments.hpp"
 #include "lab/cli/terminal.hpp"
 #include "lab/inputs.hpp"
-#include "lab/replay/replay_check.hpp"
+#include "oracles/subjects/replay_subject.hpp"
 #include "oracles/subjects/runner_subject.hpp"
 #include "recompiler/support/files.hpp"
 
@@ -59,7 +59,7 @@ void print_undecided(const Campaign& campaign) {
 
 std::string where_it_ran(const lab::Campaign& campaign) {
   const std::string& subject = campaign.identity.subject;
-  if (is_runner(subject) || lab::is_replay(subject)) return "";
+  if (is_runner(subject) || is_replay(subject)) return "";
   return " on the machine and " + (campaign.device.empty() ? "no driver" : campaign.device);
 }
 

@@ -2,11 +2,11 @@
 #include <filesystem>
 #include <memory>
 
+#include "lab/check_job/redgreen_job.hpp"
 #include "lab/cli/commands.hpp"
 #include "lab/cli/replay_arguments.hpp"
 #include "lab/cli/terminal.hpp"
 #include "lab/ctest/builds_report.hpp"
-#include "lab/reduce/redgreen_job.hpp"
 #include "lab/report/text.hpp"
 #include "recompiler/support/files.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "lab/check/check_job.hpp"
+#include "lab/check/options.hpp"
 #include "lab/cli/command.hpp"
 
 namespace lockstep::cli {

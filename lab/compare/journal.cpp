@@ -32,7 +32,7 @@ std::string line_of(const Fingerprint::value_type& part) {
 }
 
 // Nothing for a last line without its end, which a killed writer may leave.
-std::optional<std::string_view> take_line(std::string_view& text) {
+std::optional<std::string_view> take_ended_line(std::string_view& text) {
   const std::size_t end = text.find('\n');
   if (end == std::string_view::npos) return std::nullopt;
   const std::string_view line = text.substr(0, end);
@@ -106,14 +106,14 @@ Status Journal::read(const Fingerprint& fingerprint) {
   const std::string path = journal_path(folder_);
   LOCKSTEP_ASSIGN(const Bytes bytes, read_file(path));
   std::string_view rest{reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-  if (take_line(rest) != format_line) return bad_input("{}: not a journal in the format of this version", path);
+  if (take_ended_line(rest) != format_line) return bad_input("{}: not a journal in the format of this version", path);
   std::vector<std::string> changed;
   for (const auto& part : fingerprint) {
-    if (take_line(rest) != line_of(part)) changed.push_back(part.first);
+    if (take_ended_line(rest) != line_of(part)) changed.push_back(part.first);
   }
   if (!changed.empty()) return bad_input("{}: {} changed since then", path, fmt::join(changed, " and "));
 
-  while (const std::optional<std::string_view> line = take_line(rest)) {
+  while (const std::optional<std::string_view> line = take_ended_line(rest)) {
     std::optional<InputResult> result = decode_result(*line);
     if (!result) return bad_input("{}: line {} is damaged", path, fingerprint.size() + earlier_.size() + 2);
     earlier_.push_back(std::move(*result));

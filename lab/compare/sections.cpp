@@ -9,11 +9,13 @@
 
 #include "lab/provenance.hpp"
 #include "lab/public_text.hpp"
+#include "lab/report/text.hpp"
 #include "recompiler/spirv/tools.hpp"
 
 namespace lockstep::compare {
 namespace {
 
+using report::counted;
 using Row = std::vector<std::string>;
 
 std::string seconds_text(double seconds) {
@@ -26,10 +28,6 @@ std::string bytes_text(std::uint64_t bytes) {
 
 std::string interval_text(const TimeRatio& time) {
   return time.bounded() ? fmt::format("{:.3f} to {:.3f}", time.low, time.high) : "unbounded";
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string largest_changes(const std::map<std::string, std::int64_t>& changes, std::size_t most) {

@@ -2,6 +2,7 @@
 
 #include <spirv/unified1/GLSL.std.450.h>
 
+#include "recompiler/spirv/grammar.hpp"
 #include "recompiler/support/flat_map.hpp"
 
 namespace lockstep::equiv {
@@ -9,9 +10,8 @@ namespace {
 
 using spirv::Id;
 using spirv::Instruction;
+using spirv::is_between;
 using spv::Op;
-
-bool is_between(Op opcode, Op first, Op last) { return opcode >= first && opcode <= last; }
 
 bool is_pure_glsl(std::uint32_t number) {
   return number != GLSLstd450Modf && number != GLSLstd450Frexp &&

@@ -5,7 +5,7 @@
 
 #include "gpu_exec/process/scratch_directory.hpp"
 #include "lab/campaign/identity.hpp"
-#include "lab/check/one_case.hpp"
+#include "lab/check_job/one_case.hpp"
 #include "lab/export/probe_search.hpp"
 #include "lab/inputs.hpp"
 #include "lab/inspect/any_file.hpp"
@@ -14,8 +14,8 @@
 #include "lab/reduce/noted_check.hpp"
 #include "lab/reduce/reduce_finding.hpp"
 #include "lab/rows/rows_job.hpp"
-#include "oracles/case/request_program.hpp"
 #include "oracles/machine/float_profile.hpp"
+#include "oracles/requests/request_program.hpp"
 #include "oracles/subjects/adapter_subject.hpp"
 #include "oracles/subjects/replay_subject.hpp"
 #include "recompiler/request/text.hpp"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "lab/check/check_job.hpp"
+#include "lab/check/options.hpp"
 #include "lab/export/account.hpp"
 #include "oracles/case/any_case.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "oracles/case/request_program.hpp"
 #include "oracles/checks/truth.hpp"
+#include "oracles/requests/request_program.hpp"
 #include "recompiler/rdna/assembly.hpp"
 #include "recompiler/request/text.hpp"
 #include "recompiler/support/files.hpp"

@@ -8,6 +8,7 @@
 
 #include "lab/inputs.hpp"
 #include "lab/inspect/any_file.hpp"
+#include "lab/public_text.hpp"
 #include "oracles/case/case_file_names.hpp"
 #include "recompiler/rdna/assembly.hpp"
 #include "recompiler/request/conversion.hpp"
@@ -17,11 +18,6 @@ namespace lockstep::lab {
 namespace {
 
 // Names and descriptions come from files, and must not steer a terminal.
-std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
-  return text;
-}
-
 class Description {
  public:
   std::string of(const AnyCase& test) && {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "gpu_exec/process/child.hpp"
-#include "lab/check/check_job.hpp"
+#include "lab/check/options.hpp"
 #include "oracles/case/program_case.hpp"
 
 // Who is at fault for a program that fails check_execution(). Every run is made in a child process.

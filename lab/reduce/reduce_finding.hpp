@@ -2,7 +2,7 @@
 
 #include "fuzz/reduce/reduce.hpp"
 #include "lab/check/batch.hpp"
-#include "lab/check/check_job.hpp"
+#include "lab/check/options.hpp"
 
 namespace lockstep::lab {
 

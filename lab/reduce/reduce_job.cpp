@@ -10,7 +10,7 @@
 #include "lab/reduce/noted_check.hpp"
 #include "lab/reduce/reduce_finding.hpp"
 #include "lab/replay/replay_reduction.hpp"
-#include "oracles/case/request_program.hpp"
+#include "oracles/requests/request_program.hpp"
 #include "recompiler/request/text.hpp"
 #include "recompiler/support/files.hpp"
 #include "recompiler/support/text.hpp"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "fuzz/reduce/reduce.hpp"
-#include "lab/check/check_job.hpp"
+#include "lab/check/options.hpp"
 #include "lab/reduce/blame.hpp"
 
 namespace lockstep::lab {

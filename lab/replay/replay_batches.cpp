@@ -10,14 +10,13 @@
 #include "lab/check/request_batches.hpp"
 #include "lab/inputs.hpp"
 #include "lab/replay/replay_check.hpp"
-#include "oracles/case/request_program.hpp"
 #include "oracles/checks/compiles.hpp"
+#include "oracles/requests/request_program.hpp"
 
 namespace lockstep::lab {
 namespace {
 
 constexpr std::string_view lost_row = "requests: compiled";
-constexpr std::uint64_t endless = ~std::uint64_t{0};
 // After this many, a job of `check` has its finding, and waits no more for the full limit.
 constexpr unsigned hangs_worth_waiting_for = 2;
 
@@ -67,6 +66,12 @@ void number(Batch& batch, std::string_view kind, const Numbers& numbers, const s
 }
 
 }  // namespace
+
+Result<std::unique_ptr<ReplaySubject>> open_replay_tool(std::string_view subject, std::vector<std::string>& warnings) {
+  LOCKSTEP_ASSIGN(auto tool, ReplaySubject::open(subject.substr(replay_prefix.size())));
+  for (std::string& warning : tool->warnings()) warnings.push_back(std::move(warning));
+  return tool;
+}
 
 Result<StoredRequests> load_for_replay(const std::vector<std::string>& paths, const ReplaySubject& tool,
                                        std::vector<std::string>& warnings) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,8 @@
 
 // The cases for a replay tool. Each batch needs a bench whose subject is one.
 namespace lockstep::lab {
+
+Result<std::unique_ptr<ReplaySubject>> open_replay_tool(std::string_view subject, std::vector<std::string>& warnings);
 
 struct StoredRequests {
   std::vector<std::string> files;  // that of each case

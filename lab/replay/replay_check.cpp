@@ -5,9 +5,9 @@
 #include "fuzz/requests/growing_requests.hpp"
 #include "lab/check/cost_batches.hpp"
 #include "lab/check/program_batches.hpp"
-#include "oracles/case/request_program.hpp"
 #include "oracles/checks/compiles.hpp"
 #include "oracles/checks/growth.hpp"
+#include "oracles/requests/request_program.hpp"
 
 namespace lockstep::lab {
 namespace {
@@ -62,8 +62,6 @@ std::optional<Replayed> explained_by_size(const RequestCase& slow, ReplaySubject
 }
 
 }  // namespace
-
-bool is_replay(std::string_view subject) { return subject.starts_with(replay_prefix); }
 
 ReplaySubject* replay_tool_of(Subject& subject) { return dynamic_cast<ReplaySubject*>(&subject); }
 

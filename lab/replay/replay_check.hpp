@@ -11,8 +11,7 @@ namespace lockstep::lab {
 // For a case that a user names or a finding, where a fault that shows every other time must not slip through.
 inline constexpr ReplayEffort thorough_replay{.least_runs = 4, .most_runs = 16};
 
-bool is_replay(std::string_view subject);
-// Null for any other subject.
+// Null for a subject that is no replay tool.
 ReplaySubject* replay_tool_of(Subject& subject);
 
 // Nothing for a module or a graph.

@@ -138,6 +138,31 @@ void apply(const Rule& rule, const Tree& uses, Names& broken) {
   }
 }
 
+// "lab/check/" for any file below it. Empty for a file that lies in a part itself.
+std::string subfolder_of(const std::string& path) {
+  const std::size_t end = path.find('/', path.find('/') + 1);
+  return end == std::string::npos ? "" : path.substr(0, end + 1);
+}
+
+void find_circles(const Tree& uses, Names& broken) {
+  std::map<std::string, std::set<std::string>> reached;
+  for (const auto& [user, used] : uses) {
+    const std::string from = subfolder_of(user);
+    if (from.empty() || is_test(user)) continue;
+    for (const std::string& path : used) {
+      if (const std::string to = subfolder_of(path); !to.empty() && to != from) reached[from].insert(to);
+    }
+  }
+  for (const auto& [middle, onward] : reached) {
+    for (auto& [from, ends] : reached) {
+      if (from != middle && ends.contains(middle)) ends.insert(onward.begin(), onward.end());
+    }
+  }
+  for (const auto& [folder, ends] : reached) {
+    if (ends.contains(folder)) broken.push_back(folder + ": subfolders do not use each other in a circle");
+  }
+}
+
 Names broken_rules(const Tree& tree) {
   Names broken;
   Tree uses;
@@ -159,6 +184,7 @@ Names broken_rules(const Tree& tree) {
     }
   }
   for (const Rule& rule : rules()) apply(rule, uses, broken);
+  find_circles(uses, broken);
   return broken;
 }
 
@@ -178,6 +204,8 @@ TEST(Folders, OneWrongLineBreaksEachRule) {
            Slip{"recompiler/compile.cpp", "  #  include <oracles/verdict.hpp>", "only those above"},
            Slip{"gpu_exec/worker.cpp", "#include \"../fuzz/choices.hpp\"  // why not", "only those above"},
            Slip{"include/lockstep/dominators.hpp", "#include <fmt/format.h>", "need no package"},
+           Slip{"lab/check/tally.cpp", "#include \"lab/reduce/blame.hpp\"", "in a circle"},
+           Slip{"lab/packs/pack_batches.cpp", "#include \"lab/cli/command.hpp\"", "in a circle"},
            Slip{"lab/jobs.cpp", "#include \"fuzz/tests/seeds.hpp\"", "no test code"},
            Slip{"corpora/piglit/suite.cpp", "#include \"lab/cli/command.hpp\"", "only the command line"},
            Slip{"oracles/interpreter/wave.cpp", "#include \"recompiler/translate/bits.hpp\"", "the truth shares"},

@@ -46,7 +46,7 @@ Result<Message> AdapterProcess::ask(const std::string& frame, std::chrono::milli
   if (!length) {
     const process::RunResult end = finish();
     if (end.output.size() >= flood_bytes) return blame(Misbehaviour::Flood, "flooded its output", end);
-    return blame(Misbehaviour::BrokenFrame, "sent something other than the next frame: " + printable(*head), end);
+    return blame(Misbehaviour::BrokenFrame, "sent something other than the next frame: " + ascii_excerpt(*head), end);
   }
   if (*length > most_frame_bytes) {
     return end_with(Misbehaviour::Flood, fmt::format("began a frame of {} bytes", *length));
@@ -70,7 +70,7 @@ Result<std::unique_ptr<AdapterProcess>> AdapterProcess::start(const process::Com
                              adapter::protocol_version);
   }
   for (std::string* text : {&hello->name, &hello->revision}) {
-    *text = printable(text->substr(0, std::min(text->find_first_of("\r\n"), name_bytes)));
+    *text = ascii_excerpt(text->substr(0, std::min(text->find_first_of("\r\n"), name_bytes)));
   }
   started->hello_ = std::move(*hello);
   return started;
@@ -86,7 +86,7 @@ Result<adapter::Answer> AdapterProcess::answer(adapter::Request request) {
   }
   ++answered_;
   if (answer.exiting) talk_.reset();
-  answer.message = printable(std::move(answer.message));
+  answer.message = ascii_excerpt(std::move(answer.message));
   return answer;
 }
 

@@ -19,7 +19,7 @@ Result<CompiledShader> OutsideSubject::compile(const Shader& shader, const Targe
   return std::move(module.compiled);
 }
 
-std::string printable(std::string text) {
+std::string ascii_excerpt(std::string text) {
   text.resize(std::min(text.size(), quoted_bytes));
   std::ranges::replace_if(
       text, [](unsigned char letter) { return letter != '\n' && (letter < ' ' || letter > '~'); }, '?');
@@ -31,7 +31,7 @@ std::string quoted_output(std::string errors) {
   if (errors.empty()) return {};
   constexpr std::string_view gap = " ... ";
   if (errors.size() > quoted_bytes) errors.replace(quoted_bytes / 3, errors.size() - quoted_bytes + gap.size(), gap);
-  return "\nIt printed: " + printable(std::move(errors));
+  return "\nIt printed: " + ascii_excerpt(std::move(errors));
 }
 
 Error misbehaved(Misbehaviour kind, std::string_view what) {

@@ -44,7 +44,7 @@ enum class Misbehaviour : std::uint8_t {
 };
 
 // Text from the subject must not steer a terminal, nor bury the report.
-std::string printable(std::string text);
+std::string ascii_excerpt(std::string text);
 // A further line for an explanation; nothing if the subject printed nothing.
 std::string quoted_output(std::string errors);
 

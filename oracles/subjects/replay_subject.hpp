@@ -11,6 +11,7 @@
 namespace lockstep {
 
 inline constexpr std::string_view replay_prefix = "replay:";
+inline bool is_replay(std::string_view name) { return name.starts_with(replay_prefix); }
 
 // What an s_endpgm alone showed of the tool.
 struct ReplayAbilities {

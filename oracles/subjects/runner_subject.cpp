@@ -38,8 +38,8 @@ std::string errors_of(const process::RunResult& end, const std::string& folder) 
 std::string reason_in(const std::string& errors) {
   constexpr std::string_view lead = "oracle runner: ";
   const std::size_t start = errors.find(lead);
-  if (start != std::string::npos) return printable(errors.substr(start + lead.size()));
-  return errors.empty() ? "it gave no reason" : printable(errors.substr(errors.rfind('\n') + 1));
+  if (start != std::string::npos) return ascii_excerpt(errors.substr(start + lead.size()));
+  return errors.empty() ? "it gave no reason" : ascii_excerpt(errors.substr(errors.rfind('\n') + 1));
 }
 
 // A refusal is BadInput.

@@ -11,6 +11,8 @@ namespace lockstep::spirv {
 
 using Id = std::uint32_t;
 
+constexpr bool is_between(spv::Op opcode, spv::Op first, spv::Op last) { return opcode >= first && opcode <= last; }
+
 enum class OperandKind : std::uint8_t {
   IdRef,
   Word,  // a literal, or an enumerant of a kind that never has parameters

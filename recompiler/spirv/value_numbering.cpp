@@ -12,6 +12,7 @@
 #include <spirv/unified1/GLSL.std.450.h>
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 
+#include "recompiler/spirv/grammar.hpp"
 #include "recompiler/support/near_table.hpp"
 #include "recompiler/support/random.hpp"
 
@@ -123,8 +124,6 @@ class Decorations {
   std::vector<Applied> applied_;
   std::vector<std::uint32_t> sets_;
 };
-
-bool is_between(Op opcode, Op first, Op last) { return opcode >= first && opcode <= last; }
 
 bool reads_memory(Op opcode) {
   return opcode == Op::OpLoad || is_between(opcode, Op::OpImageSampleImplicitLod, Op::OpImageRead) ||

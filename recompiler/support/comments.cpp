@@ -13,7 +13,7 @@ Result<std::string> without_comments(std::string_view text) {
     const std::string_view rest = text.substr(at);
     const bool stands_alone = at == 0 || std::isspace(static_cast<unsigned char>(plain[at - 1])) != 0;
     std::size_t length = 0;
-    if (rest.starts_with('#') || (stands_alone && (rest.starts_with(';') || rest.starts_with("//")))) {
+    if (rest.starts_with('#') || (stands_alone && starts_line_comment(rest))) {
       length = first_line(rest).size();
     } else if (stands_alone && rest.starts_with("/*")) {
       const std::size_t end = rest.find("*/", 2);

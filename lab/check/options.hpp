@@ -1,12 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "lab/check/report.hpp"
 #include "lab/check/terms.hpp"
 #include "lab/hosts.hpp"
 #include "oracles/interpreter/interpreter.hpp"
@@ -34,10 +32,5 @@ struct CheckOptions {
 
 // The options that a replay needs and that differ from their defaults.
 std::string replay_flags(const CheckOptions& options);
-
-using ProgressCallback = std::function<void(std::uint64_t done, std::uint64_t total)>;
-
-// The report is the same for any number of jobs.
-Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallback& progress);
 
 }  // namespace lockstep::lab

@@ -1,4 +1,4 @@
-#include "lab/check/plan.hpp"
+#include "lab/check_job/plan_check.hpp"
 
 #include <algorithm>
 #include <functional>

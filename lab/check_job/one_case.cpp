@@ -1,4 +1,6 @@
-#include "lab/check/one_case.hpp"
+#include "lab/check_job/one_case.hpp"
+
+#include "lab/check_job/check_job.hpp"
 
 namespace lockstep::lab {
 

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "lab/check/check_job.hpp"
+#include "lab/check_job/check_job.hpp"
+#include "oracles/verdict.hpp"
 
 namespace lockstep::lab {
 

@@ -1,12 +1,12 @@
-#include "lab/check/check_job.hpp"
+#include "lab/check_job/check_job.hpp"
 
 #include <algorithm>
 
 #include "fuzz/reduce/isolated_check.hpp"
 #include "lab/check/open_bench.hpp"
-#include "lab/check/plan.hpp"
 #include "lab/check/tally.hpp"
 #include "lab/check/wire.hpp"
+#include "lab/check_job/plan_check.hpp"
 #include "lab/inputs.hpp"
 #include "lab/job_pool.hpp"
 #include "lab/reduce/reduce_finding.hpp"
@@ -42,24 +42,6 @@ Result<TaskRunner> start_job(const CheckOptions& options, const std::vector<Batc
 }
 
 }  // namespace
-
-std::string replay_flags(const CheckOptions& options) {
-  const CheckOptions defaults;
-  std::string flags;
-  const auto add = [&](std::string_view flag, const std::string& value, const std::string& fallback) {
-    if (value != fallback) flags += fmt::format(" {} {}", flag, shell_quoted(value));
-  };
-  add("--subject", options.subject, defaults.subject);
-  for (const std::string& setting : options.pairs) add("--pair", setting, "");
-  add("--target", options.target, defaults.target);
-  add("--fuel", std::to_string(options.interpreter.fuel), std::to_string(defaults.interpreter.fuel));
-  add("--on", options.host.on, defaults.host.on);
-  add("--subgroup", std::to_string(options.host.subgroup), std::to_string(defaults.host.subgroup));
-  add("--float-profile", options.host.floats, defaults.host.floats);
-  add("--device", options.host.vulkan.device, defaults.host.vulkan.device);
-  if (!options.host.vulkan.validation) flags += " --no-validation-layer";
-  return flags + options.terms.flags();
-}
 
 Result<CheckReport> run_check(const CheckOptions& options, const ProgressCallback& progress) {
   LOCKSTEP_ASSIGN(const Plan plan, is_replay(options.subject) ? plan_replay_check(options) : plan_check(options));

@@ -2,7 +2,8 @@
 
 #include <string>
 
-#include "lab/check/check_job.hpp"
+#include "lab/check/options.hpp"
+#include "oracles/verdict.hpp"
 
 namespace lockstep::lab {
 

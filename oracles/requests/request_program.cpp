@@ -1,4 +1,4 @@
-#include "oracles/case/request_program.hpp"
+#include "oracles/requests/request_program.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
-#include "lab/reduce/redgreen_job.hpp"
+#include "lab/check_job/redgreen_job.hpp"
 
-#include "lab/check/one_case.hpp"
+#include "lab/check_job/one_case.hpp"
 #include "lab/inputs.hpp"
 
 namespace lockstep::lab {
