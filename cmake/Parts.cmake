@@ -1,10 +1,18 @@
 # A part is one top-level folder and one library. Files are found, not listed: a new one needs no edit here.
 
-# Most of a file's compile time goes to these. The `lint` preset turns this off, and so finds missing includes.
+# Parsing these again for each file would double the build. The `lint` preset turns this off, and so finds missing
+# includes.
 function(lockstep_precompile target)
   target_precompile_headers(${target} PRIVATE <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map>
                             <memory> <optional> <set> <span> <string> <unordered_map> <variant> <vector>
                             <fmt/format.h> ${ARGN})
+endfunction()
+
+# lockstep_optimise_lightly(<pattern>...): for files that mostly wait on other code. -O1 compiles in three quarters of
+# the time of -O2. -O0 would not do, because the linker may pick such a file's copy of a template for hot code too.
+function(lockstep_optimise_lightly)
+  file(GLOB sources ${ARGN})
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
 endfunction()
 
 if(LOCKSTEP_TESTS)
@@ -15,9 +23,9 @@ if(LOCKSTEP_TESTS)
   lockstep_precompile(lockstep_test_headers <gmock/gmock.h> <gtest/gtest.h>)
 endif()
 
-# lockstep_part(<name> [EXCLUDE <folder>...] [PUBLIC <library>...] [PRIVATE <library>...])
+# lockstep_part(<name> [EXCLUDE <folder>...] [PUBLIC <library>...] [PRIVATE <library>...] [PRECOMPILE <header>...])
 function(lockstep_part name)
-  cmake_parse_arguments(PART "" "" "EXCLUDE;PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(PART "" "" "EXCLUDE;PUBLIC;PRIVATE;PRECOMPILE" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
   set(excluded tests benchmarks ${PART_EXCLUDE})
   foreach(folder ${excluded})
@@ -28,7 +36,8 @@ function(lockstep_part name)
   set_target_properties(lockstep_${name} PROPERTIES EXPORT_NAME ${name} LOCKSTEP_EXCLUDED_FOLDERS "${excluded}")
   target_include_directories(lockstep_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(lockstep_${name} PUBLIC ${PART_PUBLIC} PRIVATE ${PART_PRIVATE})
-  lockstep_precompile(lockstep_${name})
+  list(TRANSFORM PART_PRECOMPILE REPLACE "(.+)" "<\\1>")
+  lockstep_precompile(lockstep_${name} <recompiler/support/bytes.hpp> <recompiler/support/result.hpp> ${PART_PRECOMPILE})
 endfunction()
 
 # The folders below the current one that hold such a file, as paths from the root.
@@ -114,6 +123,8 @@ function(lockstep_entry_targets library)
     set(sources targets/entry.cpp)
     if(line MATCHES "^REQUEST_ENTRY")
       list(APPEND sources targets/request_mutator.cpp)
+    elseif(NOT EXISTS ${PROJECT_SOURCE_DIR}/corpora/seeds/${entry})
+      list(APPEND sources ${PROJECT_SOURCE_DIR}/fuzz/targets/choices_mutator.cpp)
     endif()
     lockstep_fuzz_target(fuzz_${entry} ${library} LOCKSTEP_ENTRY=${entry}_entry ${sources})
   endforeach()

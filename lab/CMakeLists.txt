@@ -1,4 +1,9 @@
-lockstep_part(lab EXCLUDE cli targets PUBLIC lockstep_fuzz nlohmann_json::nlohmann_json PRIVATE OpenSSL::Crypto)
+lockstep_part(lab EXCLUDE cli targets PUBLIC lockstep_fuzz nlohmann_json::nlohmann_json PRIVATE OpenSSL::Crypto
+              PRECOMPILE fmt/ranges.h nlohmann/json.hpp oracles/case/any_case.hpp oracles/subjects/subject.hpp
+                         oracles/interpreter/interpreter.hpp oracles/verdict.hpp)
+lockstep_optimise_lightly(*.cpp campaign/*.cpp check/*.cpp check_job/*.cpp cli/*.cpp compare/*.cpp controls/*.cpp
+                          ctest/*.cpp entries/*.cpp export/*.cpp inspect/*.cpp packs/*.cpp reduce/*.cpp replay/*.cpp
+                          report/*.cpp rows/*.cpp)
 set_source_files_properties(provenance.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
 
 # An export says what each opcode's truth rests on, in the words of the manual's table.

@@ -1,4 +1,5 @@
 lockstep_part(oracles PUBLIC lockstep_gpu_exec PRIVATE tomlplusplus::tomlplusplus Threads::Threads)
+lockstep_optimise_lightly(case/*.cpp subjects/*.cpp)
 lockstep_benchmarks(lockstep_oracles)
 lockstep_tests(lockstep_oracles nlohmann_json::nlohmann_json)
 if(LOCKSTEP_TESTS)
