@@ -30,7 +30,6 @@ constexpr Operand descriptor = 40;
 // 8_8_8_8_UNORM, 16_16_FLOAT, 32_FLOAT, 16_16_16_16_SINT, 8_8_8_8_SNORM and 32_32_32_32_FLOAT
 constexpr std::uint8_t formats[] = {56, 29, 22, 70, 57, 77};
 
-Source number(std::int64_t value) { return Source::integer(value); }
 unsigned words_of(OperandType type) { return type == OperandType::None ? 0 : rdna::register_count(type, 32); }
 
 OperandType row_type_of(const OpcodeInfo& row) {

@@ -18,8 +18,6 @@ namespace operand = rdna::operand;
 constexpr int slot_shift = std::countr_zero(slot_bytes);
 constexpr std::uint32_t table_slots = work::table_bytes / slot_bytes;
 
-Source number(std::int64_t value) { return Source::integer(value); }
-
 // A multiple of `step` that is at most `limit`, and often zero.
 std::uint32_t part_of(Choices& choices, std::uint32_t limit, std::uint32_t step = 1) {
   return choices.one_in(3) ? 0 : step * choices.below(limit / step + 1);

@@ -25,6 +25,8 @@ struct Source {
   std::uint32_t literal_bits = 0;
 };
 
+inline Source number(std::int64_t value) { return Source::integer(value); }
+
 using Sources = std::array<Source, 3>;
 
 // At most one of the sources may be a literal, or all with the same bits.

@@ -17,7 +17,6 @@
 namespace lockstep::lab {
 namespace {
 
-// Names and descriptions come from files, and must not steer a terminal.
 class Description {
  public:
   std::string of(const AnyCase& test) && {

@@ -92,15 +92,33 @@ std::set<std::string_view> defined_names(std::string_view text) {
   return names;
 }
 
-// Zero for all but a plain number, so that an estimate is never too high.
-double literal_operand(std::string_view operands, std::size_t index, double absent) {
-  const std::vector<std::string_view> list = split(operands, ",");
-  if (index >= list.size()) return absent;
-  const std::string word = lower_case(trimmed(list[index]));
+std::optional<std::uint64_t> plain_number(std::string_view text) {
+  const std::string word = lower_case(trimmed(text));
   const bool is_hex = word.starts_with("0x");
   const int base = is_hex ? 16 : word.starts_with('0') ? 8 : 10;
-  return static_cast<double>(
-      number_from<std::uint64_t>(std::string_view{word}.substr(is_hex ? 2 : 0), base).value_or(0));
+  return number_from<std::uint64_t>(std::string_view{word}.substr(is_hex ? 2 : 0), base);
+}
+
+// Of numbers joined by * and <<, which is how people write large counts. Zero for anything else, and for a value that
+// might wrap, so that an estimate is never too high.
+double count_in(std::string_view text) {
+  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
+  double count = 1;
+  for (bool shifts = false;;) {
+    const std::size_t end = std::min({text.find('*'), text.find("<<"), text.size()});
+    const std::optional<std::uint64_t> number = plain_number(text.substr(0, end));
+    if (!number || (shifts && *number > 62)) return 0;
+    count *= static_cast<double>(shifts ? std::uint64_t{1} << *number : *number);
+    if (count > 0x1p63) return 0;
+    if (end == text.size()) return count;
+    shifts = text[end] == '<';
+    text.remove_prefix(end + (shifts ? 2 : 1));
+  }
+}
+
+double literal_operand(std::string_view operands, std::size_t index, double absent) {
+  const std::vector<std::string_view> list = split(operands, ",");
+  return index < list.size() ? count_in(trimmed(list[index])) : absent;
 }
 
 double least_bytes(std::string_view word, std::string_view operands) {

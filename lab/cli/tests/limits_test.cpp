@@ -64,10 +64,19 @@ TEST_F(Limits, EndlessFiles) {
 
 TEST_F(Limits, AssemblyThatMultipliesItself) {
   write("rows.txt", "0 0 0 0");
-  for (const std::string text : {".rept 4000000\ns_nop 0\n.endr", ".REPT 3000\n.rept 3000\nv_nop\n.endr\n.endr",
-                                 "big: .fill 1000000000, 4, 0", ".space 0x7fffffffffff", ".org 0x40000000"}) {
+  for (const std::string text :
+       {".rept 4000000\ns_nop 0\n.endr", ".REPT 3000\n.rept 3000\nv_nop\n.endr\n.endr", "big: .fill 1000000000, 4, 0",
+        ".space 0x7fffffffffff", ".org 0x40000000", ".rept 1<<30\ns_nop 0\n.endr", ".fill (1000 * 1000 << 3), 4"}) {
     write("body.s", "s_nop 0\n" + text);
     expect_capped_refusal("lockstep rows body.s rows.txt", "body.s: line 2: the code passes the limit of 4000000");
+  }
+}
+
+TEST_F(Limits, SmallCountsWithLargeParts) {
+  write("rows.txt", "0 0 0 0");
+  for (const std::string count : {"1<<30>>29", "(1<<30)*0", "1<<30 & 3", "(1<<30) - (1<<30)", "1<<32<<32"}) {
+    write("body.s", ".rept " + count + "\ns_nop 0\n.endr\nv_mov_b32 v10, 1");
+    EXPECT_EQ(shell("lockstep rows body.s rows.txt").status, 0) << count;
   }
 }
 
