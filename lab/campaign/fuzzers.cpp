@@ -18,13 +18,16 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr std::size_t quoted_output_bytes = 4000;
+// It has no subject, and finds the driver's own bugs, which must not fail a recompiler's campaign.
+constexpr std::string_view target_of_the_driver = "fuzz_hosts";
 
 std::vector<std::string> fuzzers_in(const fs::path& folder) {
   std::vector<std::string> programs;
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator{folder, absent}) {
     const bool runnable = entry.is_regular_file(absent) && access(entry.path().c_str(), X_OK) == 0;
-    if (runnable && entry.path().filename().string().starts_with("fuzz_"))
+    const std::string name = entry.path().filename();
+    if (runnable && name.starts_with("fuzz_") && name != target_of_the_driver)
       programs.push_back(fs::absolute(entry.path()));
   }
   std::ranges::sort(programs);
@@ -133,7 +136,8 @@ Result<std::vector<std::string>> find_fuzzers(const std::string& folder) {
   if (!folder.empty()) {
     std::vector<std::string> programs = fuzzers_in(folder);
     if (!programs.empty()) return programs;
-    return bad_input("{}: no program named fuzz_* is there; `cmake --build --preset fuzz` makes them", folder);
+    return bad_input(
+        "{}: no program named fuzz_* that a campaign runs is there; `cmake --build --preset fuzz` makes them", folder);
   }
   std::error_code absent;
   const fs::path tree = fs::read_symlink("/proc/self/exe", absent).parent_path().parent_path();

@@ -167,6 +167,11 @@ exit 1
   EXPECT_EQ(read(finding["case"]), "bad");
 }
 
+TEST_F(Fuzz, LeavesOutTheTargetThatJudgesTheDriver) {
+  write("fuzz_hosts", "#!/bin/sh\n");
+  expect_refusal("chmod +x fuzz_hosts; " + clean_ + "--out a --cases 60 --fuzzers .", 2, "that a campaign runs");
+}
+
 TEST(KnownFindings, AStarStandsForAnyText) {
   lab::Campaign campaign{.findings = {{"wrong-result: v_add_f32 dpp"}, {"wrong-result: v_add_f32"}, {"crash"}}};
   lab::mark_known(campaign, {"wrong-result: * dpp", "cras", "*a*h", "crash*crash"});
