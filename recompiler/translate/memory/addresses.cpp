@@ -102,24 +102,22 @@ std::vector<Locations> locate(Wave& wave, const rdna::Instruction& instruction, 
     }
     default: break;
   }
-  const Buffer buffer(wave, memory.base);
-  Locations locations;
-  for (unsigned at = 0; at < extent.bytes; at += 4) {
-    locations.push_back(locate_in_buffer(wave, buffer, memory, at, std::min(extent.bytes, 4U)));
-  }
-  return {locations};
+  return {locate_in_buffer(wave, Buffer(wave, memory.base), memory, extent.bytes)};
 }
 
-Location locate_in_buffer(Wave& wave, const Buffer& buffer, const rdna::MemoryFields& memory, unsigned displacement,
-                          unsigned bytes) {
+Locations locate_in_buffer(Wave& wave, const Buffer& buffer, const rdna::MemoryFields& memory, unsigned bytes) {
   const Expr zero = wave.builder().u32(0);
   const Expr index = memory.idxen ? wave.read(memory.address) : zero;
   const bool offen = memory.offen && !(wave.has(Fault::IdxenDropsOffen) && memory.idxen);
   const Expr offset = offen ? wave.read(memory.address, memory.idxen ? 1 : 0) : zero;
   if (memory.soffset == operand::literal) wave.refuse("a literal offset");
-  const Expr scalar_offset = wave.source(memory.soffset, rdna::OperandType::B32);
-  const Expr active = wave.active();
-  return buffer.locate(index, displaced(offset, memory.offset + displacement), scalar_offset, bytes).only_if(active);
+  const Buffer::Record record(buffer, index, wave.source(memory.soffset, rdna::OperandType::B32));
+  Locations locations;
+  for (unsigned at = 0; at < bytes; at += 4) {
+    const Location piece = record.locate(displaced(offset, memory.offset + at), std::min(bytes, 4U));
+    locations.push_back(piece.only_if(wave.active()));
+  }
+  return locations;
 }
 
 Expr lds_address_from_m0(Wave& wave, const rdna::MemoryFields& memory) {

@@ -24,9 +24,8 @@ inline bool pair_coincides(const rdna::MemoryFields& memory) { return (memory.of
 // One list for each address space that the instruction may reach. A lane is enabled in one of them at most.
 std::vector<Locations> locate(Wave& wave, const rdna::Instruction& instruction, Extent extent, const Launch& launch);
 
-// The piece that lies `displacement` bytes into a MUBUF or MTBUF access.
-Location locate_in_buffer(Wave& wave, const Buffer& buffer, const rdna::MemoryFields& memory, unsigned displacement,
-                          unsigned bytes);
+// Of a MUBUF or MTBUF access.
+Locations locate_in_buffer(Wave& wave, const Buffer& buffer, const rdna::MemoryFields& memory, unsigned bytes);
 
 // M0[15:0] plus the offset, for the DS instructions that have no address register.
 Expr lds_address_from_m0(Wave& wave, const rdna::MemoryFields& memory);

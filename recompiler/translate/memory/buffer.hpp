@@ -9,6 +9,8 @@ namespace lockstep::translate {
 // descriptor rules out.
 class Buffer {
  public:
+  class Record;
+
   Buffer(Wave& wave, Operand first);
 
   [[nodiscard]] Expr format() const { return field(flags_, 12, 7); }
@@ -19,20 +21,45 @@ class Buffer {
 
   // The dword of a scalar access at this byte offset, a U64.
   [[nodiscard]] Location locate_scalar(Expr offset) const;
-  // A piece of at most a dword at `offset` in record `index`. The range of each piece is checked on its own.
-  [[nodiscard]] Location locate(Expr index, Expr offset, Expr scalar_offset, unsigned bytes) const;
 
  private:
   [[nodiscard]] Expr group_bits() const { return field(flags_, 21, 2) + 3; }
-  [[nodiscard]] Expr position_of(Expr record, Expr offset) const;
-  [[nodiscard]] Expr swizzled_position(Expr index, Expr offset) const;
-  [[nodiscard]] Expr in_range(Expr index, Expr offset, Expr raw_offset, Expr scalar_offset, unsigned bytes) const;
 
   Expr base_;
   Expr stride_;
   Expr swizzled_;
   Expr records_;
   Expr flags_;  // the fourth dword
+};
+
+// What the pieces of one access have in common, computed once.
+class Buffer::Record {
+ public:
+  Record(const Buffer& buffer, Expr index, Expr scalar_offset);
+
+  // A piece of at most a dword. The range of each piece is checked on its own.
+  [[nodiscard]] Location locate(Expr offset, unsigned bytes) const;
+
+ private:
+  [[nodiscard]] Expr in_range(Expr offset, Expr raw_offset, unsigned bytes) const;
+
+  Expr swizzled_;
+  Expr stride_;
+  Expr scalar_offset_;
+  Expr start_;
+  Expr linear_position_;
+
+  Expr group_bits_;
+  Expr group_position_;
+  Expr within_group_;
+  Expr torn_step_;
+
+  Expr checks_index_;
+  Expr checks_offset_too_;
+  Expr checks_only_records_;
+  Expr exists_;
+  Expr any_exists_;
+  Expr records_;
 };
 
 }  // namespace lockstep::translate

@@ -136,7 +136,7 @@ class FormattedAccess {
         form_{mnemonic_.find("_d16_") != std::string_view::npos, fault},
         count_(static_cast<unsigned>(mnemonic_.size() - mnemonic_.rfind('_') - 1)),
         buffer_(wave, instruction.memory.base),
-        start_(locate_in_buffer(wave, buffer_, instruction.memory, 0, 1)) {
+        start_(locate_in_buffer(wave, buffer_, instruction.memory, 1).front()) {
     const bool typed = rdna::info(instruction.opcode).format == rdna::Format::Mtbuf;
     layout_ = Layout::of(typed ? wave.builder().u32(instruction.memory.format) : buffer_.format());
     if (fault == Fault::FormatMissingComponents && mnemonic_.find("_load_") != std::string_view::npos)
