@@ -1,5 +1,9 @@
 #include "recompiler/spirv/tools.hpp"
 
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
 #include <spirv-tools/libspirv.hpp>
 #include <spirv-tools/optimizer.hpp>
 #include <spirv/unified1/spirv.hpp11>
@@ -71,6 +75,26 @@ bool register_pass(spvtools::Optimizer& optimizer, const std::string& name) {
   return true;
 }
 
+Result<Words> run_passes(const Words& module, const PassList& list, OptimizerLog* log) {
+  std::string message;
+  spvtools::Optimizer optimizer(environment_for(module));
+  optimizer.SetMessageConsumer(first_error_into(message));
+  for (const std::string& name : list) {
+    if (!register_pass(optimizer, name)) return internal_error("SPIRV-Tools has no pass {}: {}", name, message);
+  }
+  if (log != nullptr) std::ranges::move(names_of_passes(optimizer), std::back_inserter(log->runs.back()));
+  spvtools::OptimizerOptions options;
+  options.set_run_validator(false);
+  options.set_max_id_bound(id_bound);
+  options.set_preserve_bindings(true);
+  options.set_preserve_spec_constants(true);
+  Words optimized;
+  if (!optimizer.Run(module.data(), module.size(), &optimized, options)) {
+    return bad_input("SPIRV-Tools could not optimize the module: {}", message);
+  }
+  return optimized;
+}
+
 }  // namespace
 
 Status validate(std::span<const std::uint32_t> module, ValidFor client) {
@@ -121,27 +145,18 @@ Result<std::string> disassemble(std::span<const std::uint32_t> module) {
 Result<Words> optimize(Words module, OptLevel level, const Switches& switches, OptimizerLog* log) {
   if (log != nullptr) log->runs.emplace_back();
   if (level == OptLevel::None) return module;
-  std::string message;
   const ForeignCode spirv_tools;
-  const spv_target_env environment = environment_for(module);
-  spvtools::Optimizer optimizer(environment);
-  optimizer.SetMessageConsumer(first_error_into(message));
-  const PassList list = level == OptLevel::Full ? full_list(module, switches, performance_list(environment))
+  const PassList list = level == OptLevel::Full ? full_list(module, switches, performance_list(environment_for(module)))
                                                 : default_list(module, switches);
+  PassList waiting;
   for (const std::string& name : list) {
-    if (!register_pass(optimizer, name)) return internal_error("SPIRV-Tools has no pass {}: {}", name, message);
+    if (const HazardTest would_go_wrong = hazard_test_for(name)) {
+      LOCKSTEP_ASSIGN(module, run_passes(module, std::exchange(waiting, {}), log));
+      if (would_go_wrong(module)) continue;
+    }
+    waiting.push_back(name);
   }
-  if (log != nullptr) log->runs.back() = names_of_passes(optimizer);
-  spvtools::OptimizerOptions options;
-  options.set_run_validator(false);
-  options.set_max_id_bound(id_bound);
-  options.set_preserve_bindings(true);
-  options.set_preserve_spec_constants(true);
-  Words optimized;
-  if (!optimizer.Run(module.data(), module.size(), &optimized, options)) {
-    return bad_input("SPIRV-Tools could not optimize the module: {}", message);
-  }
-  return optimized;
+  return run_passes(module, waiting, log);
 }
 
 std::string tools_version() { return spvSoftwareVersionString(); }

@@ -112,7 +112,75 @@ TEST(PassLists, NothingFoldsInAModuleWithTypesForStorageOnly) {
   }
 }
 
-// spirv-opt --ccp 2023.1 makes 4294963200 of both.
+TEST(PassLists, AModuleWithAGroupDecorationMayHaveDeadBlocks) {
+  const auto module_decorated = [](std::string_view decorations) {
+    return *assemble(fmt::format(R"(
+      OpCapability Shader
+      OpMemoryModel Logical GLSL450
+      OpEntryPoint Vertex %main "main" %out
+      {}
+      %void = OpTypeVoid
+      %signature = OpTypeFunction %void
+      %uint = OpTypeInt 32 0
+      %pointer = OpTypePointer Output %uint
+      %out = OpVariable %pointer Output
+      %main = OpFunction %void None %signature
+      %entry = OpLabel
+      OpReturn
+      %dead = OpLabel
+      OpReturn
+      OpFunctionEnd)",
+                                 decorations));
+  };
+  const Words grouped =
+      module_decorated("OpDecorate %group Location 0 %group = OpDecorationGroup OpGroupDecorate %group %out");
+  EXPECT_THAT(passes_run(grouped, OptLevel::Full), Not(Contains("merge-return")));
+  EXPECT_THAT(passes_run(module_decorated("OpDecorate %out Location 0"), OptLevel::Full), Contains("merge-return"));
+}
+
+TEST(PassLists, APassIsLeftOutOnlyWhereItWouldGoWrong) {
+  const auto default_passes = [](std::string_view in_main, std::string_view in_callee) {
+    const Words module = *assemble(fmt::format(R"(
+      OpCapability Shader
+      OpMemoryModel Logical GLSL450
+      OpEntryPoint Vertex %main "main" %out
+      OpDecorate %out Location 0
+      %void = OpTypeVoid
+      %signature = OpTypeFunction %void
+      %uint = OpTypeInt 32 0
+      %one = OpConstant %uint 1
+      %output_uint = OpTypePointer Output %uint
+      %private_uint = OpTypePointer Private %uint
+      %out = OpVariable %output_uint Output
+      %count = OpVariable %private_uint Private %one
+      %callee = OpFunction %void None %signature
+      %start = OpLabel
+      {}
+      OpReturn
+      OpFunctionEnd
+      %main = OpFunction %void None %signature
+      %entry = OpLabel
+      %first = OpFunctionCall %void %callee
+      %second = OpFunctionCall %void %callee
+      {}
+      OpReturn
+      OpFunctionEnd)",
+                                               in_callee, in_main));
+    return passes_run(module, OptLevel::Default);
+  };
+  const std::string counts =
+      "%old = OpLoad %uint %count %new = OpIAdd %uint %old %one OpStore %count %new OpStore %out %new";
+  EXPECT_THAT(default_passes(counts, ""), AllOf(Contains("private-to-local"), Contains("merge-blocks")));
+  EXPECT_THAT(default_passes("", counts), Not(Contains("private-to-local")));
+  EXPECT_THAT(default_passes(R"(OpBranch %loop
+      %loop = OpLabel OpLoopMerge %after %again None OpBranch %body
+      %body = OpLabel OpStore %out %one OpBranch %after
+      %again = OpLabel OpBranch %loop
+      %after = OpLabel)",
+                             ""),
+              Not(Contains("merge-blocks")));
+}
+
 TEST(PassLists, AnInsertionIntoANullAggregateSurvives) {
   for (const char* type : {"OpTypeArray %uint %two", "OpTypeStruct %uint %uint"}) {
     const Words module = *assemble(fmt::format(R"(
@@ -141,6 +209,7 @@ TEST(PassLists, AnInsertionIntoANullAggregateSurvives) {
   }
 }
 
+// spirv-opt --ccp 2023.1 makes 4294963200 of both.
 TEST(PassLists, SignedOperationsOnUnsignedConstantsAreNotFolded) {
   for (const std::string operation : {"%type = OpTypePointer Output %uint|OpExtInst %uint %glsl SMax %nine %negative",
                                       "%type = OpTypePointer Output %float|OpConvertSToF %float %negative"}) {
