@@ -4,8 +4,6 @@
 
 #include <spirv/unified1/GLSL.std.450.h>
 
-#include "recompiler/spirv/module.hpp"
-
 namespace lockstep::spirv {
 namespace {
 
@@ -48,53 +46,49 @@ bool is_null_aggregate(const Module& module, const Instruction& instruction) {
   return kind == spv::Op::OpTypeArray || kind == spv::Op::OpTypeStruct;
 }
 
-// What in a module SPIRV-Tools cannot handle.
-struct Hazards {
-  bool folds_wrongly = false;
-  bool keeps_dead_blocks = false;
-};
-
-Hazards hazards_of(std::span<const std::uint32_t> words) {
-  Hazards hazards;
+bool would_be_folded_wrongly(std::span<const std::uint32_t> words) {
   const Result<Module> module = Module::parse(words);
-  if (!module) return hazards;
+  if (!module) return false;
   for (const Instruction instruction : *module) {
-    hazards.folds_wrongly |= reads_unsigned_as_signed(*module, instruction) || is_null_aggregate(*module, instruction);
-    hazards.keeps_dead_blocks |= instruction.opcode == spv::Op::OpGroupDecorate;
+    if (reads_unsigned_as_signed(*module, instruction) || is_null_aggregate(*module, instruction)) return true;
   }
-  return hazards;
+  return false;
+}
+
+// The library removes no dead branch from such a module, and merge-return then fails on the unreachable blocks.
+bool has_group_decoration(const Module& module) {
+  for (const Instruction instruction : module) {
+    if (instruction.opcode == spv::Op::OpGroupDecorate) return true;
+  }
+  return false;
 }
 
 // private-to-local moves a variable into the one function that uses it, which then forgets it between calls.
-bool callee_uses_private_variable(std::span<const std::uint32_t> words) {
-  const Result<Module> module = Module::parse(words);
-  if (!module) return false;
-  std::vector<bool> is_private(module->id_limit());
-  std::vector<bool> is_called(module->id_limit());
-  for (const Instruction instruction : *module) {
+bool callee_uses_private_variable(const Module& module) {
+  std::vector<bool> is_private(module.id_limit());
+  std::vector<bool> is_called(module.id_limit());
+  for (const Instruction instruction : module) {
     if (instruction.opcode == spv::Op::OpFunctionCall) is_called[instruction.operands[0]] = true;
     if (instruction.opcode == spv::Op::OpVariable)
       is_private[instruction.result] = spv::StorageClass{instruction.operands[0]} == spv::StorageClass::Private;
   }
   bool in_callee = false;
   bool found = false;
-  for (const Instruction instruction : *module) {
+  for (const Instruction instruction : module) {
     if (instruction.opcode == spv::Op::OpFunction) in_callee = is_called[instruction.result];
-    if (in_callee) module->for_each_possible_id_operand(instruction, [&](Id id) { found |= is_private[id]; });
+    if (in_callee) module.for_each_possible_id_operand(instruction, [&](Id id) { found |= is_private[id]; });
   }
   return found;
 }
 
 // merge-blocks can join such a loop's header to its merge block, and leave the dead back edge behind.
-bool has_loop_that_never_continues(std::span<const std::uint32_t> words) {
-  const Result<Module> module = Module::parse(words);
-  if (!module) return false;
-  std::vector<bool> is_branched_to(module->id_limit());
+bool has_loop_that_never_continues(const Module& module) {
+  std::vector<bool> is_branched_to(module.id_limit());
   std::vector<Id> continue_targets;
-  for (const Instruction instruction : *module) {
+  for (const Instruction instruction : module) {
     if (instruction.opcode == spv::Op::OpLoopMerge) continue_targets.push_back(instruction.operands[1]);
     if (ends_block(instruction.opcode))
-      module->for_each_possible_id_operand(instruction, [&](Id id) { is_branched_to[id] = true; });
+      module.for_each_possible_id_operand(instruction, [&](Id id) { is_branched_to[id] = true; });
   }
   return !std::ranges::all_of(continue_targets, [&](Id target) -> bool { return is_branched_to[target]; });
 }
@@ -135,14 +129,12 @@ PassList default_list(std::span<const std::uint32_t> module, const Switches& swi
                 dead_code,
                 "merge-blocks",
                 "simplify-instructions"};
-  if (has_storage_only_types(module) || hazards_of(module).folds_wrongly) drop_folding(list);
+  if (has_storage_only_types(module) || would_be_folded_wrongly(module)) drop_folding(list);
   return list;
 }
 
 PassList full_list(std::span<const std::uint32_t> module, const Switches& switches, PassList performance) {
-  const Hazards hazards = hazards_of(module);
-  if (hazards.folds_wrongly) drop_folding(performance);
-  if (hazards.keeps_dead_blocks) std::erase(performance, "merge-return");
+  if (would_be_folded_wrongly(module)) drop_folding(performance);
   if (!has_storage_only_types(module)) return performance;
   drop_folding(performance);
   for (std::string& name : performance) {
@@ -152,6 +144,7 @@ PassList full_list(std::span<const std::uint32_t> module, const Switches& switch
 }
 
 HazardTest hazard_test_for(std::string_view pass) {
+  if (pass == "merge-return") return has_group_decoration;
   if (pass == "private-to-local") return callee_uses_private_variable;
   return pass == "merge-blocks" ? has_loop_that_never_continues : nullptr;
 }

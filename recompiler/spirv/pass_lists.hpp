@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "recompiler/options.hpp"
+#include "recompiler/spirv/module.hpp"
 
 // Which passes of SPIRV-Tools each OptLevel stands for.
 namespace lockstep::spirv {
@@ -26,13 +27,12 @@ inline constexpr std::uint32_t scalar_replacement_cap = 64;
 PassList default_list(std::span<const std::uint32_t> module, const Switches& switches);
 
 // `performance` is the library's own list, that of spirv-opt -O. It keeps its own limit on scalar replacement, except
-// for modules with storage-only types, which get the cap. A module with OpGroupDecorate is spared merge-return: the
-// library removes no dead branch from it, and that pass then fails on the unreachable blocks.
+// for modules with storage-only types, which get the cap.
 PassList full_list(std::span<const std::uint32_t> module, const Switches& switches, PassList performance);
 
-// Two passes go wrong on shapes that earlier passes make or remove, so the module is tested when their turn comes, and
-// the pass is left out if the test is true. Null for any other pass.
-using HazardTest = bool (*)(std::span<const std::uint32_t> module);
+// Some passes go wrong on shapes that earlier passes may make or remove, so the module is tested when their turn comes,
+// and the pass is left out if the test is true. Null for any other pass.
+using HazardTest = bool (*)(const Module& module);
 HazardTest hazard_test_for(std::string_view pass);
 
 }  // namespace lockstep::spirv

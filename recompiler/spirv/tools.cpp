@@ -152,7 +152,7 @@ Result<Words> optimize(Words module, OptLevel level, const Switches& switches, O
   for (const std::string& name : list) {
     if (const HazardTest would_go_wrong = hazard_test_for(name)) {
       LOCKSTEP_ASSIGN(module, run_passes(module, std::exchange(waiting, {}), log));
-      if (would_go_wrong(module)) continue;
+      if (const Result<Module> parsed = Module::parse(module); parsed && would_go_wrong(*parsed)) continue;
     }
     waiting.push_back(name);
   }

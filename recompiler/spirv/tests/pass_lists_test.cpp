@@ -62,6 +62,37 @@ Words module_with(std::uint32_t elements, std::string_view capabilities = "", st
   return *module;
 }
 
+// Main calls a function twice. Either may use the private %count and the output %out.
+Words module_with_callee(std::string_view in_main, std::string_view in_callee,
+                         std::string_view decorations = "OpDecorate %out Location 0") {
+  return *assemble(fmt::format(R"(
+    OpCapability Shader
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint Vertex %main "main" %out
+    {}
+    %void = OpTypeVoid
+    %signature = OpTypeFunction %void
+    %uint = OpTypeInt 32 0
+    %one = OpConstant %uint 1
+    %output_uint = OpTypePointer Output %uint
+    %private_uint = OpTypePointer Private %uint
+    %out = OpVariable %output_uint Output
+    %count = OpVariable %private_uint Private %one
+    %callee = OpFunction %void None %signature
+    %start = OpLabel
+    {}
+    OpReturn
+    OpFunctionEnd
+    %main = OpFunction %void None %signature
+    %entry = OpLabel
+    %first = OpFunctionCall %void %callee
+    %second = OpFunctionCall %void %callee
+    {}
+    OpReturn
+    OpFunctionEnd)",
+                               decorations, in_callee, in_main));
+}
+
 PassList passes_run(const Words& module, OptLevel level, const Switches& switches = {}) {
   OptimizerLog log;
   const Result<Words> optimized = optimize(module, level, switches, &log);
@@ -113,60 +144,17 @@ TEST(PassLists, NothingFoldsInAModuleWithTypesForStorageOnly) {
 }
 
 TEST(PassLists, AModuleWithAGroupDecorationMayHaveDeadBlocks) {
-  const auto module_decorated = [](std::string_view decorations) {
-    return *assemble(fmt::format(R"(
-      OpCapability Shader
-      OpMemoryModel Logical GLSL450
-      OpEntryPoint Vertex %main "main" %out
-      {}
-      %void = OpTypeVoid
-      %signature = OpTypeFunction %void
-      %uint = OpTypeInt 32 0
-      %pointer = OpTypePointer Output %uint
-      %out = OpVariable %pointer Output
-      %main = OpFunction %void None %signature
-      %entry = OpLabel
-      OpReturn
-      %dead = OpLabel
-      OpReturn
-      OpFunctionEnd)",
-                                 decorations));
+  const auto full_passes = [](std::string_view decorations) {
+    return passes_run(module_with_callee("OpReturn %dead = OpLabel", "", decorations), OptLevel::Full);
   };
-  const Words grouped =
-      module_decorated("OpDecorate %group Location 0 %group = OpDecorationGroup OpGroupDecorate %group %out");
-  EXPECT_THAT(passes_run(grouped, OptLevel::Full), Not(Contains("merge-return")));
-  EXPECT_THAT(passes_run(module_decorated("OpDecorate %out Location 0"), OptLevel::Full), Contains("merge-return"));
+  EXPECT_THAT(full_passes("OpDecorate %group Location 0 %group = OpDecorationGroup OpGroupDecorate %group %out"),
+              Not(Contains("merge-return")));
+  EXPECT_THAT(full_passes("OpDecorate %out Location 0"), Contains("merge-return"));
 }
 
 TEST(PassLists, APassIsLeftOutOnlyWhereItWouldGoWrong) {
   const auto default_passes = [](std::string_view in_main, std::string_view in_callee) {
-    const Words module = *assemble(fmt::format(R"(
-      OpCapability Shader
-      OpMemoryModel Logical GLSL450
-      OpEntryPoint Vertex %main "main" %out
-      OpDecorate %out Location 0
-      %void = OpTypeVoid
-      %signature = OpTypeFunction %void
-      %uint = OpTypeInt 32 0
-      %one = OpConstant %uint 1
-      %output_uint = OpTypePointer Output %uint
-      %private_uint = OpTypePointer Private %uint
-      %out = OpVariable %output_uint Output
-      %count = OpVariable %private_uint Private %one
-      %callee = OpFunction %void None %signature
-      %start = OpLabel
-      {}
-      OpReturn
-      OpFunctionEnd
-      %main = OpFunction %void None %signature
-      %entry = OpLabel
-      %first = OpFunctionCall %void %callee
-      %second = OpFunctionCall %void %callee
-      {}
-      OpReturn
-      OpFunctionEnd)",
-                                               in_callee, in_main));
-    return passes_run(module, OptLevel::Default);
+    return passes_run(module_with_callee(in_main, in_callee), OptLevel::Default);
   };
   const std::string counts =
       "%old = OpLoad %uint %count %new = OpIAdd %uint %old %one OpStore %count %new OpStore %out %new";
