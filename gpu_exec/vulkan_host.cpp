@@ -9,7 +9,9 @@ namespace {
 class WorkerHost final : public VulkanHost {
  public:
   explicit WorkerHost(const VulkanOptions& options)
-      : worker_(options), limits_{.wall_time = options.time_limit, .memory_bytes = options.memory_limit_bytes} {}
+      : worker_(options),
+        limits_{.wall_time = options.time_limit, .memory_bytes = options.memory_limit_bytes},
+        runs_per_worker_(options.runs_per_worker) {}
 
   Status open() {
     LOCKSTEP_ASSIGN(info_, worker_.start());
@@ -33,12 +35,18 @@ class WorkerHost final : public VulkanHost {
       return {RunStatus::Unsupported, fmt::format("the device reports subgroups of {} lanes, but they span {}",
                                                   info_.reported_subgroup_size, profile_.subgroup_size)};
     }
+    if (++runs_ > runs_per_worker_) {
+      worker_.stop();
+      runs_ = 1;
+    }
     return worker_.run(module, interface, std::move(inputs), limits_);
   }
 
  private:
   Worker worker_;
   process::Limits limits_;
+  std::uint64_t runs_per_worker_;
+  std::uint64_t runs_ = 0;
   DeviceInfo info_;
   DeviceProfile profile_;
 };

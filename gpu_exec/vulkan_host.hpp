@@ -37,6 +37,7 @@ struct VulkanOptions {
   bool validation = true;
   std::chrono::milliseconds time_limit{60'000};  // for one run, from loading the module to the last fence
   std::uint64_t memory_limit_bytes = 8ULL << 30;
+  std::uint64_t runs_per_worker = 250;  // a driver keeps memory that only the end of its process gives back
 };
 
 // A Vulkan device, driven from a worker process that is restarted when it dies or overruns, and dies with us.

@@ -17,6 +17,7 @@ class Worker {
   explicit Worker(VulkanOptions options) : options_(std::move(options)) {}
 
   Result<DeviceInfo> start();
+  void stop() { child_.reset(); }
   RunResult run(std::span<const std::uint32_t> module, const spirv::Interface& interface,
                 std::vector<spirv::Buffers> inputs, const process::Limits& limits);
 

@@ -331,6 +331,17 @@ TEST(VulkanHost, BlamesNoRunForAWorkerThatDiedIdle) {
   EXPECT_TRUE(increments(*host));
 }
 
+TEST(VulkanHost, ReplacesItsWorkerAfterSoManyRuns) {
+  const auto host = open_host({.runs_per_worker = 3});
+  std::vector<int> replaced_for;
+  for (int run = 1; run <= 8; ++run) {
+    const pid_t worker = only_child();
+    EXPECT_TRUE(increments(*host));
+    if (only_child() != worker) replaced_for.push_back(run);
+  }
+  EXPECT_THAT(replaced_for, ElementsAre(4, 7));
+}
+
 TEST(VulkanHost, AForkGetsAWorkerOfItsOwn) {
   auto host = open_host();
   const pid_t worker = only_child();

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "oracles/machine/run/storage.hpp"
 #include "oracles/machine/run/subgroups.hpp"
 
 namespace lockstep::machine {
@@ -66,8 +67,8 @@ Status Memory::place_variables() {
   std::uint64_t total = 0;
   for (const Region& region : program_->regions) total += footprint(region);
   if (total > most_variable_bytes) return unsupported("variables of more than {} MiB", most_variable_bytes >> 20);
-  if (variables_.size() < total) variables_.resize(total);
-  if (marks_.size() < total) marks_.resize(total);
+  fit_storage(variables_, total);
+  fit_storage(marks_, total);
 
   std::uint64_t used = 0;
   for (std::size_t i = 0; i < program_->regions.size(); ++i) {

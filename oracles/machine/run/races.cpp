@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "oracles/machine/run/stop.hpp"
+#include "oracles/machine/run/storage.hpp"
 
 namespace lockstep::machine {
 namespace {
@@ -19,6 +20,8 @@ void Races::prepare(std::uint32_t invocations, std::uint32_t subgroup_size, std:
   width_ = subgroup_size;
   granule_shift_ = static_cast<std::uint32_t>(std::countr_zero(granule_bytes));
   page_table_.clear();
+  // What this program needs is known only as it runs, so the last one stands for it.
+  if (!is_worth_keeping(pages_.size() * sizeof(Page), pages_in_use_ * sizeof(Page))) pages_.resize(pages_in_use_);
   pages_in_use_ = 0;
   for (Fences& fences : fences_) {
     for (auto* times :

@@ -5,6 +5,8 @@
 #include <memory>
 #include <utility>
 
+#include "oracles/machine/run/storage.hpp"
+
 namespace lockstep::machine {
 namespace {
 
@@ -66,12 +68,12 @@ void Registers::prepare(const Program& program) {
   blend_mask_is_current_ = false;
 
   const std::size_t words = program.registers * lanes_;
-  if (storage_.size() < words + lane_block) storage_.resize(words + lane_block);
+  fit_storage(storage_, words + lane_block);
   void* start = storage_.data();
   std::size_t room = storage_.size() * sizeof(std::uint32_t);
   base_ = static_cast<std::uint32_t*>(std::align(64, words * sizeof(std::uint32_t), start, room));
   origins_.assign(program.registers, nullptr);
-  undefined_bits_.resize(std::max(undefined_bits_.size(), std::size_t{program.registers} * all_.words));
+  fit_storage(undefined_bits_, std::size_t{program.registers} * all_.words);
 
   std::fill_n(wide(0), lanes_, 0);
   for (const Constant& constant : program.constants) {

@@ -84,7 +84,7 @@ class Registers {
   void merge_marks(const Step& step, LaneSet undefined);
   void blend(const Step& step, Register from);
 
-  std::vector<std::uint32_t> storage_;  // grows, and is never cleared
+  std::vector<std::uint32_t> storage_;  // not cleared between programs
   std::uint32_t* base_ = nullptr;
   std::uint32_t invocations_ = 0;
   std::size_t lanes_ = 0;
