@@ -165,11 +165,11 @@ void vary(Choices& choices, const ProbeSetting& setting, Plan& plan) {
   plan.masks_as_data = choices.one_in(4) && !setting.narrow;
 }
 
-// Calls show addresses, and memory has probes of its own.
+// Calls show addresses, memory has probes of its own, and the next probe must find the launch's mode.
 Repertoire for_sequences(const ProbeSetting& setting) {
   Repertoire allowed = setting.allowed;
   allowed.calls = allowed.lds_exchanges = allowed.far_branches = allowed.several_ends = false;
-  allowed.frame_reads_masks = allowed.fused_frame = false;
+  allowed.frame_reads_masks = allowed.fused_frame = allowed.varying_modes = false;
   if (setting.narrow) allowed.mask_spills = allowed.lane_counts = allowed.vcc_branches = allowed.mode_changes = false;
   return allowed;
 }

@@ -36,14 +36,18 @@ constexpr Feature body[] = {
     {"lane-selects", &R::lane_selects, S::Compute, "v_readlane_b32 v_writelane_b32"},
     {"lds", &R::lds, S::Compute, lds_words},
     {"lds-overruns", &R::lds_overruns, S::Compute, lds_words},
+    {"large-lds", &R::large_lds, S::Compute, lds_words},
     {"scratch", &R::scratch, S::Compute, "scratch_*"},
     {"flat-apertures", &R::flat_apertures, S::Compute, "flat_load_* flat_store_*"},
+    {"aperture-register", &R::aperture_register, S::Compute, "flat_load_*"},
     {"built-descriptors", &R::built_descriptors, S::Compute, buffer_words},
     {"buffer-bounds", &R::buffer_bounds, S::Compute, buffer_words},
     {"structured-buffers", &R::structured_buffers, S::Compute, buffer_words},
+    {"any-strides", &R::any_strides, S::Compute, "buffer_load_dword*"},
     {"swizzled-buffers", &R::swizzled_buffers, S::Compute, "buffer_load_dword"},
     {"buffer-formats", &R::buffer_formats, S::Compute, "*buffer_*_format_*"},
     {"channel-selects", &R::channel_selects, S::Compute, "buffer_load_format_*"},
+    {"address-detours", &R::address_detours, S::Compute, "buffer_load_dword global_load_dword ds_read_b32"},
     {"misaligned", &R::misaligned, S::Compute, "buffer_load_dword global_load_dword ds_read_b32"},
     {"mask-logic", &R::mask_logic, S::MaskLogic},
     {"mask-spills", &R::mask_spills, S::MaskSpill},
@@ -60,7 +64,10 @@ constexpr Feature body[] = {
     {"nested-flow", &R::nested_flow, S::DivergentIf},
     {"irreducible-flow", &R::irreducible_flow, S::IrreducibleLoop},
     {"calls", &R::calls, S::Call},
+    {"long-routines", &R::long_routines, S::Call},
+    {"stacked-links", &R::stacked_links, S::Call},
     {"mode-changes", &R::mode_changes, S::ModeChange},
+    {"varying-modes", &R::varying_modes, S::ModeChange},
     {"far-branches", &R::far_branches},
     {"several-ends", &R::several_ends},
     {"masks-as-data", &R::masks_as_data, S::MaskLogic, "s_add_u32 s_and_b32 s_bcnt1_*"},
@@ -82,8 +89,9 @@ void add_statements(Plan& plan, const Feature& feature) {
   std::vector<Statement> wanted{feature.statement};
   if (feature.flag == &R::loop_breaks) wanted = {S::DivergentLoop, S::UniformLoop};
   if (feature.flag == &R::nested_flow) wanted = {S::DivergentIf, S::UniformIf, S::DivergentLoop, S::UniformLoop};
+  // One that is not permitted keeps its place, or a sample would differ for that alone, without having the statement.
   for (const Statement statement : wanted) {
-    if (permits(plan.allowed, statement)) plan.statements.push_back(statement);
+    plan.statements.push_back(permits(plan.allowed, statement) ? statement : S::Compute);
   }
   if (feature.statement == S::LdsExchange && plan.allowed.lds_exchanges) {
     plan.launch.lds_bytes = 4 * plan.launch.threads[0];
@@ -103,7 +111,10 @@ ProgramCase sample(const Feature& feature, std::span<const rdna::Opcode> opcodes
     for (const rdna::Opcode opcode : usable) plan.provide_for(rdna::info(opcode));
   }
   const auto is_probed = [&](bool R::* flag) { return feature.flag == flag && allowed.*flag; };
-  if (is_probed(&R::flat_apertures) && plan.work_region && allowed.has_lds()) plan.add_lds_slots();
+  const bool uses_apertures = is_probed(&R::flat_apertures) || feature.flag == &R::aperture_register;
+  if (uses_apertures && plan.work_region && allowed.has_lds()) plan.add_lds_slots();
+  if (feature.flag == &R::stacked_links && plan.may_have_stack()) plan.add_stack();
+  if (is_probed(&R::large_lds)) plan.enlarge_lds(choices);
   plan.misaligned = is_probed(&R::misaligned);
   plan.far_branch = is_probed(&R::far_branches);
   plan.two_ends = is_probed(&R::several_ends);

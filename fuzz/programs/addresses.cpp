@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "fuzz/programs/opcode_families.hpp"
+#include "fuzz/programs/slot_offsets.hpp"
 
 namespace lockstep::fuzz {
 namespace {
@@ -46,19 +47,15 @@ Spot spot_in_work(Draft& draft, const Access& access) {
 
 // Some accesses go to the slot of another lane of the wave, which needs no barrier.
 Spot spot_in_lds(Draft& draft, std::uint32_t within) {
-  if (!draft.plan.whole_waves() || draft.choices.one_in(2)) return {place::thread_id, within, 0};
+  const std::uint32_t start = draft.plan.lds_start + within;
+  if (!draft.plan.whole_waves() || draft.choices.one_in(2)) return {place::thread_id, start, 0};
   draft.code.add(v_xor_b32, place::temp, {number(draft.choices.below(draft.plan.launch.wave_size)), place::thread_id});
-  return {place::temp, within, 0};
+  return {place::temp, start, 0};
 }
 
 // The instruction's other fields add `rest`.
 void set_offset(Draft& draft, Operand target, const Spot& spot, std::int64_t rest) {
-  if (draft.plan.allowed.has(v_lshl_add_u32)) {
-    draft.code.add(v_lshl_add_u32, target, {spot.index, number(slot_shift), number(spot.start - rest)});
-    return;
-  }
-  draft.code.add(v_lshlrev_b32, target, {number(slot_shift), spot.index});
-  draft.code.add(v_add_nc_u32, target, {number(spot.start - rest), target});
+  set_slot_offset(draft, target, spot.index, spot.start - rest);
 }
 
 // An offset in a slot that differs between lanes, where the access leaves room for that.
@@ -171,6 +168,20 @@ void address_structured(Draft& draft, const Access& access, Descriptor& descript
   if (fields.offen) draft.code.add(v_mov_b32, nth(access.address, 1), {number(offset - fields.offset)});
 }
 
+// Records of any size do not keep to the slots, so they suit only the table.
+void address_by_any_stride(Draft& draft, const Access& access, Descriptor& descriptor, MemoryFields& fields) {
+  Choices& choices = draft.choices;
+  const std::uint32_t spare = part_of(choices, choices.one_in(4) ? work::table_bytes / 2 : 64, access.alignment);
+  descriptor.stride = access.bytes + spare;
+  const std::uint32_t indices = std::bit_floor(work::table_bytes / descriptor.stride);
+  const bool is_short = choices.one_in(3) && draft.plan.allowed.buffer_bounds;
+  descriptor.records = is_short ? choices.below(indices + 1) : indices;
+  descriptor.bounds = choices.one_in(2) && draft.plan.allowed.buffer_bounds ? Bounds::IndexAndOffset : Bounds::Index;
+  fields.idxen = true;
+  fields.offset = part_of(choices, spare, access.alignment);
+  draft.code.add(v_and_b32, access.address, {number(indices - 1), draft.registers.read_input(OperandType::B32)});
+}
+
 // A swizzle deals out the dwords of several slots in turn, so it suits only the table and scratch.
 void address_swizzled(Draft& draft, Access access, Descriptor& descriptor, MemoryFields& fields) {
   Choices& choices = draft.choices;
@@ -210,16 +221,22 @@ MemoryFields address_lds_pair(Draft& draft, const Access& access) {
   const std::uint32_t apart = 64 / elements;
   draft.code.add(v_bfe_u32, place::temp, {place::thread_id, number(std::countr_zero(apart)), number(1)});
   draft.code.add(v_and_b32, access.address, {number(~std::int64_t{apart}), place::thread_id});
-  set_offset(draft, access.address, {access.address, access.bytes * choices.below(elements - 1), 0}, 0);
+  const std::uint32_t start = draft.plan.lds_start + access.bytes * choices.below(elements - 1);
+  set_offset(draft, access.address, {access.address, start, 0}, 0);
   draft.code.add(v_mad_u32_u24, access.address, {place::temp, number(access.bytes), access.address});
   return {.address = access.address, .offset = choices.pick({0x0100U, 0x0001U})};
 }
 
-// These work from M0, which is set to the first slot of the wave.
+// These work from M0 plus the offset, which come to a place in the first slot of the wave.
 MemoryFields address_lds_by_m0(Draft& draft) {
   draft.code.add(s_mul_i32, operand::m0,
                  {place::wave_index, number(std::int64_t{draft.plan.launch.wave_size} * slot_bytes)});
-  return {.offset = part_of(draft.choices, slot_bytes - 4, 4)};
+  const std::uint32_t in_m0 = part_of(draft.choices, draft.plan.lds_start, 4);
+  if (in_m0 != 0) {
+    draft.registers.discard_scc();
+    draft.code.add(s_add_u32, operand::m0, {operand::m0, number(in_m0)});
+  }
+  return {.offset = draft.plan.lds_start - in_m0 + part_of(draft.choices, slot_bytes - 4, 4)};
 }
 
 }  // namespace
@@ -246,7 +263,8 @@ MemoryFields address_buffer(Draft& draft, const Access& access) {
   } else if (choices.one_in(2) && allowed.built_descriptors && allowed.structured_buffers) {
     Access aligned = access;
     aligned.alignment = std::max(access.alignment, std::min(access.bytes, 4U));
-    address_structured(draft, aligned, descriptor, fields);
+    const bool any_stride = !access.writes && choices.one_in(2) && allowed.any_strides;
+    (any_stride ? address_by_any_stride : address_structured)(draft, aligned, descriptor, fields);
   } else {
     address_raw(draft, access, descriptor, fields);
   }
@@ -282,8 +300,14 @@ MemoryFields address_flat(Draft& draft, const Access& access) {
   const std::uint32_t within = within_slot(draft.choices, access);
   to_lds ? set_offset(draft, access.address, spot_in_lds(draft, within), 0)
          : set_offset_in_slot(draft, access, within, 0);
-  draft.code.add(s_mov_b64, place::scalar_temp, {to_lds ? shared_base : private_base});
-  draft.code.add(v_mov_b32, nth(access.address, 1), {place::scalar_temp + 1});
+  if (draft.choices.one_in(3) && draft.plan.allowed.aperture_register) {
+    constexpr std::uint32_t private_half = 15 << 11 | 15;  // sixteen bits of SH_MEM_BASES; the shared half is above
+    draft.code.add_immediate(s_getreg_b32, private_half | (to_lds ? 16 << 6 : 0), place::scalar_temp);
+    draft.code.add(v_lshlrev_b32, nth(access.address, 1), {number(16), place::scalar_temp});
+  } else {
+    draft.code.add(s_mov_b64, place::scalar_temp, {to_lds ? shared_base : private_base});
+    draft.code.add(v_mov_b32, nth(access.address, 1), {place::scalar_temp + 1});
+  }
   return {.address = access.address};
 }
 

@@ -62,7 +62,9 @@ void ControlFlow::add_construct(Statement statement, unsigned length, Nesting ne
   if (statement == Statement::IrreducibleLoop) add_irreducible_loop(length, nesting);
   if (statement == Statement::Call) add_call(choices_.pick({s_call_b64, s_swappc_b64}), length, nesting);
   if (statement == Statement::ModeChange) {
-    add_mode_change(choices_.pick({s_round_mode, s_denorm_mode, s_setreg_imm32_b32, s_setreg_b32}), length, nesting);
+    const rdna::Opcode opcode = choices_.pick({s_round_mode, s_denorm_mode, s_setreg_imm32_b32, s_setreg_b32});
+    const bool lasts = choices_.one_in(2) && plan_.allowed.varying_modes;
+    lasts ? add_lasting_mode_change(opcode, length, nesting) : add_mode_change(opcode, length, nesting);
   }
   registers_.redefine_scc();
 }

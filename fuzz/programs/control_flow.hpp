@@ -5,7 +5,7 @@
 namespace lockstep::fuzz {
 
 // Writes the plan's statements, nested in branches and loops. Every loop counts down a register of its own from at
-// most four, and every construct leaves EXEC as it found it and only ever narrows it in between.
+// most four, and every construct leaves EXEC as it found it and only ever narrows it for its statements.
 class ControlFlow {
  public:
   explicit ControlFlow(Draft& draft)
@@ -50,7 +50,11 @@ class ControlFlow {
   // In jumps.cpp.
   void add_call(rdna::Opcode opcode, unsigned length, Nesting nesting);
   void add_function(unsigned length, Nesting nesting);
+  void move_spills(rdna::Opcode transfer, Nesting nesting);
   void add_mode_change(rdna::Opcode opcode, unsigned length, Nesting nesting);
+  void add_lasting_mode_change(rdna::Opcode opcode, unsigned length, Nesting nesting);
+  void add_mode_write(rdna::Opcode opcode, std::uint32_t field);
+  void add_float_work();
   void add_far_branch();
   void add_skip(rdna::Opcode branch);
   void add_subvector_loop();

@@ -93,7 +93,12 @@ void define_scalars(Draft& draft) {
   }
   code.wait_for_memory();
   const auto constant = static_cast<std::int32_t>(edge_value(draft.choices, OperandType::B32));
-  code.add(s_mov_b32, place::scalars + 4, {Source::integer(constant)});
+  if (draft.choices.one_in(8) && plan.launch.group_size_word && plan.allowed.has(s_and_b32)) {
+    constexpr std::uint32_t first_wave_and_count = 1U << 31 | 63;
+    code.add(s_and_b32, place::scalars + 4, {plan.group_size_word(), Source::literal(first_wave_and_count)});
+  } else {
+    code.add(s_mov_b32, place::scalars + 4, {Source::integer(constant)});
+  }
   code.add(s_add_u32, place::scalars + 5, {place::scalars, place::scalars + 2});
 }
 
@@ -110,7 +115,9 @@ void set_flat_scratch(Draft& draft) {
 // Moves a thread's whole slot from the inputs, or to the wide vectors.
 void transfer_slot(Draft& draft, rdna::Opcode wide, rdna::Opcode narrow) {
   const rdna::Opcode opcode = draft.plan.allowed.has(wide) ? wide : narrow;
-  if (rdna::info(opcode).format == rdna::Format::Ds) {
+  const bool in_lds = rdna::info(opcode).format == rdna::Format::Ds;
+  const std::uint32_t start = in_lds ? draft.plan.lds_start : 0;
+  if (in_lds) {
     draft.code.add(v_lshlrev_b32, place::address,
                    {Source::integer(std::countr_zero(work::slot_bytes)), place::thread_id});
   } else {
@@ -119,7 +126,7 @@ void transfer_slot(Draft& draft, rdna::Opcode wide, rdna::Opcode narrow) {
   for (unsigned word = 0; word < slot_words; word += opcode == wide ? 4 : 1) {
     const Operand data = nth(place::inputs, word % draft.plan.input_types.size());
     draft.code.add_memory(opcode, nth(place::wide_vectors, word),
-                          {.address = place::address, .data = data, .offset = 4 * word});
+                          {.address = place::address, .data = data, .offset = start + 4 * word});
   }
   draft.code.wait_for_memory();
 }
@@ -195,6 +202,7 @@ void add_prologue(Draft& draft) {
                    {place::inputs, place::inputs + 2});
   if (plan.lds_slots) transfer_slot(draft, ds_write_b128, ds_write_b32);
   if (plan.has_scratch()) transfer_slot(draft, scratch_store_dwordx4, scratch_store_dword);
+  if (plan.has_stack()) code.add(v_mov_b32, place::spills, {Source::integer(0)});
 }
 
 void checksum_slots(Draft& draft) {

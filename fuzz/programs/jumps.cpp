@@ -89,7 +89,7 @@ void ControlFlow::add_subvector_loop() {
 // The function follows its callers, which jump over it.
 void ControlFlow::add_call(rdna::Opcode opcode, unsigned length, Nesting nesting) {
   const Operand link = nth(place::return_addresses, std::size_t{2} * nesting.depth);
-  std::vector<std::size_t> calls(choices_.between(1, 2));
+  std::vector<std::size_t> calls(choices_.between(1, 3));
   for (std::size_t& call : calls) {
     if (opcode == s_call_b64) {
       call = code_.branch_ahead(s_call_b64, link);
@@ -110,13 +110,19 @@ void ControlFlow::add_function(unsigned length, Nesting nesting) {
   Operand link = nth(place::return_addresses, std::size_t{2} * nesting.depth);
   const auto lane = [&](unsigned word) { return Source::integer(2 * nesting.depth + word); };
   if (choices_.one_in(2)) registers_.checksum(link);
-  const bool spills = choices_.one_in(3);
+  const bool stacks = plan_.has_stack() && !choices_.one_in(4) && plan_.allowed.stacked_links;
+  const bool spills = stacks || choices_.one_in(3);
   if (spills) {
     for (const unsigned word : {0, 1}) code_.add(v_writelane_b32, place::spills, {nth(link, word), lane(word)});
     code_.add(s_mov_b64, link, {Source::integer(0)});
   }
+  if (stacks) move_spills(scratch_store_dword, nesting);
+  if (length > 0 && choices_.one_in(8) && plan_.allowed.long_routines) {
+    for (std::uint32_t left = choices_.between(1000, 2500); left > 0; --left) code_.add(s_nop);
+  }
   add_block(length, nesting.inner(true));
   registers_.checksum_unread();  // the next call would overwrite them
+  if (stacks) move_spills(scratch_load_dword, nesting);
   if (spills) {
     for (const unsigned word : {0, 1}) code_.add(v_readlane_b32, nth(link, word), {place::spills, lane(word)});
   } else if (choices_.one_in(3)) {
@@ -126,11 +132,19 @@ void ControlFlow::add_function(unsigned length, Nesting nesting) {
   code_.add(s_setpc_b64, 0, {link});
 }
 
-// The launch's mode comes back afterwards, so that all paths to an instruction agree on its mode.
-void ControlFlow::add_mode_change(rdna::Opcode opcode, unsigned length, Nesting nesting) {
-  if (nesting.mode_changed) return add_block(length, nesting);
-  const std::uint32_t offset = choices_.one_in(2) ? choices_.below(8) : 0;
-  const std::uint32_t field = mode_field(offset, choices_.between(2, 10 - offset));
+// Every lane moves, as compilers do it. A store leaves the register cleared.
+void ControlFlow::move_spills(rdna::Opcode transfer, Nesting nesting) {
+  code_.add(draft_.for_masks(s_mov_b32), nesting.saved_exec(), {rdna::operand::exec_lo});
+  add_exec_logic(s_mov_b32, {number(-1)});
+  code_.add(s_mov_b32, place::scalar_offset, {number(work::slot_bytes)});
+  code_.add_memory(transfer, place::spills,
+                   {.data = place::spills, .base = place::scalar_offset, .offset = 4 * nesting.depth});
+  code_.wait_for_memory();
+  if (transfer == scratch_store_dword) code_.add(v_mov_b32, place::spills, {number(0)});
+  add_exec_logic(s_mov_b32, {nesting.saved_exec()});
+}
+
+void ControlFlow::add_mode_write(rdna::Opcode opcode, std::uint32_t field) {
   const std::uint32_t bits = choices_.below(1024);
   if (opcode == s_setreg_b32) {
     code_.add(s_mov_b32, place::scalar_temp, {Source::integer(bits)});
@@ -138,8 +152,37 @@ void ControlFlow::add_mode_change(rdna::Opcode opcode, unsigned length, Nesting 
   } else {
     code_.add_immediate(opcode, opcode == s_setreg_imm32_b32 ? field : bits % 16, 0, bits);
   }
+}
+
+void ControlFlow::add_float_work() {
   add_opcode(draft_, rdna::info(v_mul_f32));
   add_opcode(draft_, rdna::info(choices_.pick({v_add_f32, v_mul_f16})));
+}
+
+// Nothing undoes this one, so paths and turns of a loop disagree on the mode. The field is narrow, because each bit
+// that is not known doubles the code of a float instruction.
+void ControlFlow::add_lasting_mode_change(rdna::Opcode opcode, unsigned length, Nesting nesting) {
+  const std::uint32_t size = choices_.between(1, 2);
+  const std::uint32_t field = mode_field(choices_.below(11 - size), size);
+  if (opcode == s_setreg_b32) {
+    code_.add_immediate(opcode, field, registers_.read_scalar(OperandType::B32));
+  } else if (choices_.one_in(2)) {
+    const std::size_t over = add_uniform_branch();
+    add_mode_write(opcode, field);
+    code_.land(over);
+  } else {
+    add_mode_write(opcode, field);
+  }
+  add_float_work();
+  add_block(length, nesting.inner(true));
+}
+
+// The launch's mode comes back afterwards, so this by itself leaves no doubt about any instruction's mode.
+void ControlFlow::add_mode_change(rdna::Opcode opcode, unsigned length, Nesting nesting) {
+  if (nesting.mode_changed) return add_block(length, nesting);
+  const std::uint32_t offset = choices_.one_in(2) ? choices_.below(8) : 0;
+  add_mode_write(opcode, mode_field(offset, choices_.between(2, 10 - offset)));
+  add_float_work();
   Nesting inner = nesting.inner(true);
   inner.mode_changed = true;
   add_block(length, inner);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "fuzz/programs/opcode_families.hpp"
 #include "fuzz/programs/values.hpp"
@@ -137,6 +138,16 @@ void Plan::add_lds_slots() {
   launch.lds_bytes = (launch.threads[0] * work::slot_bytes + granule - 1) / granule * granule;
 }
 
+void Plan::enlarge_lds(Choices& choices) {
+  if (!lds_slots) return;
+  const std::uint32_t bytes = choices.pick({32U, 48U, 64U, 64U}) << 10;
+  lds_start = bytes - std::exchange(launch.lds_bytes, bytes);
+}
+
+bool Plan::may_have_stack() const {
+  return whole_waves() && allowed.has_scratch() && std::ranges::count(statements, Statement::Call) > 0;
+}
+
 void Plan::provide_for(const rdna::OpcodeInfo& row) {
   if (!is_memory_access(row)) return;
   if (row.format == rdna::Format::Ds) return add_lds_slots();
@@ -171,6 +182,8 @@ Plan make_plan(Choices& choices, const Repertoire& allowed) {
   }
   choose_families(choices, allowed, plan);
   if (plan.work_region && allowed.has_scratch() && choices.one_in(12)) plan.add_scratch();
+  if (plan.may_have_stack() && choices.one_in(3) && allowed.stacked_links) plan.add_stack();
+  if (choices.one_in(10) && allowed.large_lds) plan.enlarge_lds(choices);
   plan.input_types = choose_input_types(choices, plan);
   plan.output_words = choices.one_in(3) ? 8 : 4;
   plan.length = std::min(choices.between(8, 34), allowed.most_statements);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -90,7 +91,8 @@ struct Plan {
   bool dpp = false;
   bool masks_as_data = false;
   bool work_region = false;
-  bool lds_slots = false;  // without them, LDS has only a word for each thread to exchange
+  bool lds_slots = false;       // without them, LDS has only a word for each thread to exchange
+  std::uint32_t lds_start = 0;  // of the slots, in bytes
   bool misaligned = false;
   bool far_branch = false;
   bool two_ends = false;
@@ -110,7 +112,13 @@ struct Plan {
   [[nodiscard]] rdna::Operand scratch_wave_offset() const;
 
   void add_lds_slots();
-  void add_scratch() { launch.scratch_bytes = work::slot_bytes; }
+  // Moves the slots, if there are any, to the end of more LDS than many devices have.
+  void enlarge_lds(Choices& choices);
+  void add_scratch() { launch.scratch_bytes = std::max(launch.scratch_bytes, work::slot_bytes); }
+  // A second slot of scratch, with a word for each level of calls. Whole VGPRs go there, so every lane needs a thread.
+  void add_stack() { launch.scratch_bytes = 2 * work::slot_bytes; }
+  [[nodiscard]] bool has_stack() const { return launch.scratch_bytes > work::slot_bytes; }
+  [[nodiscard]] bool may_have_stack() const;
   // Adds the memory that the opcode works on.
   void provide_for(const rdna::OpcodeInfo& row);
   [[nodiscard]] bool launch_suits(const rdna::OpcodeInfo& row) const;

@@ -62,15 +62,22 @@ struct Repertoire {
   bool loop_breaks = true;
   bool nested_flow = true;
   bool calls = true;
+  bool long_routines = true;  // too long to copy for each call
+  bool stacked_links = true;  // return addresses wait in scratch
   bool mode_changes = true;
+  bool varying_modes = true;  // the mode at an instruction depends on data, or on the path to it
 
+  bool address_detours = true;  // offsets pass through logic, shifts, products and bounds
   bool lds = true;
   bool lds_overruns = true;
+  bool large_lds = true;  // up to 64 KiB, used at its far end
   bool scratch = true;
   bool flat_apertures = true;     // flat addresses reach LDS and scratch
-  bool built_descriptors = true;  // else one raw V# in user SGPRs serves, and the next five are moot
+  bool aperture_register = true;  // their high words come from SH_MEM_BASES
+  bool built_descriptors = true;  // else one raw V# in user SGPRs serves, and the next six are moot
   bool buffer_bounds = true;      // some accesses are past the end, and any bounds mode occurs
   bool structured_buffers = true;
+  bool any_strides = true;  // other than 32 bytes
   bool swizzled_buffers = true;
   bool buffer_formats = true;  // other than 32_FLOAT
   bool channel_selects = true;

@@ -264,13 +264,13 @@ void add_lds_exchange(Draft& draft) {
   const std::uint32_t distance = stride * draft.choices.below(threads);
   const bool with_barriers = threads > draft.plan.launch.wave_size || draft.choices.one_in(4);
   code.add(v_lshlrev_b32, address, {Source::integer(std::countr_zero(stride)), place::thread_id});
-  code.add_memory(ds_write_b32, 0, {.address = address, .data = source});
+  code.add_memory(ds_write_b32, 0, {.address = address, .data = source, .offset = draft.plan.lds_start});
   code.wait_for_memory();
   if (with_barriers) code.add(s_barrier);
   code.add(v_add_nc_u32, address, {Source::integer(distance), address});
   code.add(v_subrev_nc_u32, wrapped, {Source::integer(std::int64_t{stride} * threads), address});
   code.add(v_min_u32, address, {address, wrapped});
-  code.add_memory(ds_read_b32, result, {.address = address});
+  code.add_memory(ds_read_b32, result, {.address = address, .offset = draft.plan.lds_start});
   code.wait_for_memory();
   if (with_barriers) code.add(s_barrier);
 }

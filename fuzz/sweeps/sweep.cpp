@@ -65,6 +65,7 @@ Plan plan_for(Choices& choices, const OpcodeInfo& row, const Repertoire& allowed
   plan.provide_for(row);
   if (row.opcode == s_barrier) launch.lds_bytes = 4 * launch.threads[0];
   if (row.format == Format::Flat && choices.one_in(3) && allowed.has_lds()) plan.add_lds_slots();
+  if (choices.one_in(10) && allowed.large_lds) plan.enlarge_lds(choices);
   if ((row.format == Format::Flat || row.format == Format::Mubuf) && choices.one_in(4) && allowed.has_scratch())
     plan.add_scratch();
   return plan;

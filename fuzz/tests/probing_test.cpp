@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "fuzz/mutators/mutate.hpp"
+#include "fuzz/probing/features.hpp"
 #include "fuzz/probing/learn.hpp"
 #include "fuzz/program_generator.hpp"
 #include "fuzz/programs/code_writer.hpp"
@@ -69,6 +70,14 @@ TEST(Probing, ASubjectThatTakesEverythingGetsTheUsualCases) {
   const Learned learned = learn_repertoire([](const ProgramCase&, Depth) { return Verdict::agree(); });
   EXPECT_TRUE(learned.repertoire == Repertoire{});
   EXPECT_LT(learned.questions, 1500U);
+}
+
+TEST(Probing, EverySampleOfCallsHasACall) {
+  const auto features = body_features();
+  const Feature& calls = *std::ranges::find(features, &Repertoire::calls, &Feature::flag);
+  const std::vector<ProgramCase> samples = samples_of(calls, {.calls = false}, 200);
+  EXPECT_EQ(samples.size(), 200U);
+  for (const ProgramCase& sample : samples) EXPECT_TRUE(holds(sample, s_setpc_b64));
 }
 
 TEST(Probing, LearnsOpcodesFormsFeaturesAndLimits) {

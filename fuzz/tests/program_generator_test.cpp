@@ -148,6 +148,21 @@ TEST(ProgramGenerator, ProgramsAreLargeAndUseEveryFamily) {
   }
 }
 
+// A feature that no ordinary program has would leave a part of the subject untested, with nothing to show for it.
+TEST(ProgramGenerator, EveryFeatureShapesSomeProgram) {
+  constexpr std::uint64_t count = 2000;
+  for (const Feature& feature : body_features()) {
+    Repertoire without;
+    without.*feature.flag = false;
+    std::uint64_t index = 0;
+    for (; index < count; ++index) {
+      Choices choices = Choices::for_case(1, index);
+      if (generate_program(choices, without).shader != program_number(index).shader) break;
+    }
+    EXPECT_LT(index, count) << feature.name;
+  }
+}
+
 TEST(ProgramGenerator, KeepsToARepertoire) {
   const auto refused = opcodes_named("ds_* flat_* scratch_* *_f16 *_f64 s_call_b64 s_swappc_b64 v_*lane_b32");
   ASSERT_TRUE(refused);

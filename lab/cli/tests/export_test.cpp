@@ -32,7 +32,7 @@ class Export : public ProgramTest {
 
 TEST_F(Export, EachKindOfFindingGetsABodyThatShowsIt) {
   for (const auto& [fault, arguments, words] : std::vector<std::array<std::string, 3>>{
-           {"mad-fused", "--opcodes v_mad_f32 --cases 1 --no-reduce", "| `v_mad_f32` | hardware rows |"},
+           {"mad-fused", "--opcodes v_mad_f32 --cases 8 --no-reduce", "| `v_mad_f32` | hardware rows |"},
            {"second-nan-wins", "--opcodes v_add_f32 --cases 4", "**Which NaN.**"},
            {"cmpx-revives-lanes", "--opcodes v_cmpx_ge_f64", "the manual alone.**"},
            {"readlane-returns-own-lane", "--opcodes v_readlane_b32 --cases 4", "**Lane access.**"},
@@ -46,7 +46,7 @@ TEST_F(Export, EachKindOfFindingGetsABodyThatShowsIt) {
 }
 
 TEST_F(Export, RefusesWhatPassesOrIsPrivateAndRunsNoCommandOfAFile) {
-  find("mad-fused", "--opcodes v_mad_f32 --cases 1");
+  find("mad-fused", "--opcodes v_mad_f32 --cases 8");
   expect_refusal("lockstep export found.toml --out none --subject builtin --on machine", 2, "does not fail");
   expect_refusal("lockstep export missing.toml --out none", 2, "missing.toml");
   expect_refusal("lockstep export found --out none", 2, "not a campaign's");
@@ -67,7 +67,7 @@ TEST_F(Export, RefusesWhatPassesOrIsPrivateAndRunsNoCommandOfAFile) {
 }
 
 TEST_F(Export, SaysWhyThereIsNoBodyAndLeavesNoOldOne) {
-  find("mad-fused", "--opcodes v_mad_f32 --cases 1");
+  find("mad-fused", "--opcodes v_mad_f32 --cases 8");
   expect_refusal("lockstep export found.toml --out out", 0, "hw_oracle.py");
   write("scratch.toml", R"(format = 1
 kind = "program"

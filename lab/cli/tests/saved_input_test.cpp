@@ -158,7 +158,7 @@ TEST_F(SavedInput, ModulesInEveryCommandThatTakesOne) {
 
 TEST_F(SavedInput, Deviations) {
   const std::string check =
-      "lockstep check --opcodes v_mad_f32 --subject fault:mad-fused --on machine --jobs 1 --cases 1 "
+      "lockstep check --opcodes v_mad_f32 --subject fault:mad-fused --on machine --jobs 1 --cases 8 "
       "--no-reduce --deviations known.txt";
   write("known.txt", "format = 1\n; rounding\n// rounding\n/* and\nrounding */\n");
   expect_refusal(check, 1, "MISMATCH");
@@ -191,7 +191,7 @@ TEST_F(SavedInput, OddPathsSurviveInSubjectsReportsAndReplayCommands) {
   ASSERT_EQ(shell(fmt::format("mkdir {0} && ln -s $(command -v lockstep-adapter) {0}/tool", quoted)).status, 0);
   const std::string subject = lab::shell_quoted("adapter:" + quoted + "/tool --fault mad-fused");
   const Finished run =
-      shell(fmt::format("lockstep check --opcodes v_mad_f32 --cases 1 --on machine --jobs 1 --no-reduce --subject {0} "
+      shell(fmt::format("lockstep check --opcodes v_mad_f32 --cases 8 --on machine --jobs 1 --no-reduce --subject {0} "
                         "--out {1}/out --json {1}/out/r.json",
                         subject, quoted));
   ASSERT_EQ(run.status, 1) << run.out << run.err;

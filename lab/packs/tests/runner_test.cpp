@@ -78,7 +78,7 @@ TEST_F(Runners, AFaultInWhatHoldsPacksTogetherIsReportedOnce) {
 }
 
 TEST_F(Runners, ACampaignFindsASwappedOpcode) {
-  const Finished run = shell("lockstep fuzz --out night --jobs 1 --cases 1 --json report.json --subject " +
+  const Finished run = shell("lockstep fuzz --out night --jobs 1 --cases 8 --json report.json --subject " +
                              stand_in("swap s_sub_u32 s_add_u32"));
   EXPECT_EQ(run.status, 1) << run.out << run.err;
   EXPECT_EQ(report()["findings"].at(0)["signature"], "wrong-result: s_sub_u32");
