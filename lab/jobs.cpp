@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <malloc.h>
 #include <poll.h>
 #include <sched.h>
 
@@ -11,6 +12,7 @@ namespace lockstep::lab {
 namespace {
 
 constexpr std::chrono::milliseconds limit_check_interval{20};
+constexpr std::chrono::seconds trim_interval{1};
 constexpr process::Limits start_limits{.wall_time = std::chrono::minutes{5}, .memory_bytes = job_memory_bytes};
 constexpr process::Limits stop_limits{.wall_time = std::chrono::seconds{10}};
 
@@ -20,6 +22,7 @@ Bytes order(Order kind, const Bytes& request = {}) { return process::MessageWrit
 
 void serve(const std::function<Result<Jobs::Runner>()>& start, const process::Channel& channel) {
   Jobs::Runner runner;
+  auto trimmed = std::chrono::steady_clock::now();
   while (const std::optional<Bytes> message = channel.receive()) {
     Order kind{};
     Bytes request;
@@ -35,6 +38,11 @@ void serve(const std::function<Result<Jobs::Runner>()>& start, const process::Ch
       reply = process::MessageWriter{}.put(started.error().kind, started.error().message).take();
     }
     if (!channel.send(reply)) return;
+    // Or the heap stays as large as the largest case so far has made it, and so does each fork's copy.
+    if (const auto now = std::chrono::steady_clock::now(); now - trimmed >= trim_interval) {
+      malloc_trim(0);
+      trimmed = now;
+    }
   }
 }
 
