@@ -231,7 +231,7 @@ MemoryFields address_lds_pair(Draft& draft, const Access& access) {
 MemoryFields address_lds_by_m0(Draft& draft) {
   draft.code.add(s_mul_i32, operand::m0,
                  {place::wave_index, number(std::int64_t{draft.plan.launch.wave_size} * slot_bytes)});
-  const std::uint32_t in_m0 = part_of(draft.choices, draft.plan.lds_start, 4);
+  const std::uint32_t in_m0 = draft.plan.lds_start - part_of(draft.choices, draft.plan.lds_start, 4);
   if (in_m0 != 0) {
     draft.registers.discard_scc();
     draft.code.add(s_add_u32, operand::m0, {operand::m0, number(in_m0)});

@@ -13,10 +13,6 @@ using rdna::Operand;
 using rdna::OperandType;
 using enum rdna::Opcode;
 
-constexpr std::uint32_t mode_field(std::uint32_t offset, std::uint32_t size) {
-  return (size - 1) << 11 | offset << 6 | 1;
-}
-
 std::uint32_t mode_bits(const FloatMode& mode) {
   return mode.round32 | mode.round16 << 2 | mode.denorm32 << 4 | mode.denorm16 << 6 | (mode.dx10_clamp ? 1U << 8 : 0) |
          (mode.ieee ? 1U << 9 : 0);
@@ -159,13 +155,11 @@ void ControlFlow::add_float_work() {
   add_opcode(draft_, rdna::info(choices_.pick({v_add_f32, v_mul_f16})));
 }
 
-// Nothing undoes this one, so paths and turns of a loop disagree on the mode. The field is narrow, because each bit
-// that is not known doubles the code of a float instruction.
+// Nothing undoes this one, so paths and turns of a loop disagree on the mode.
 void ControlFlow::add_lasting_mode_change(rdna::Opcode opcode, unsigned length, Nesting nesting) {
-  const std::uint32_t size = choices_.between(1, 2);
-  const std::uint32_t field = mode_field(choices_.below(11 - size), size);
+  const std::uint32_t field = narrow_mode_field(choices_);
   if (opcode == s_setreg_b32) {
-    code_.add_immediate(opcode, field, registers_.read_scalar(OperandType::B32));
+    add_mode_from_data(draft_);
   } else if (choices_.one_in(2)) {
     const std::size_t over = add_uniform_branch();
     add_mode_write(opcode, field);
@@ -174,6 +168,7 @@ void ControlFlow::add_lasting_mode_change(rdna::Opcode opcode, unsigned length, 
     add_mode_write(opcode, field);
   }
   add_float_work();
+  if (choices_.one_in(3) && plan_.allowed.has(s_getreg_b32)) add_opcode(draft_, rdna::info(s_getreg_b32));
   add_block(length, nesting.inner(true));
 }
 

@@ -60,7 +60,7 @@ inline constexpr std::uint32_t wave_slots = cells + 256;
 inline constexpr std::uint32_t thread_slots = wave_slots + 64 * slot_bytes;
 }  // namespace work
 
-inline constexpr std::uint64_t scratch_address = 0x7'0000'0000;
+inline constexpr std::uint64_t scratch_address = 0x6'ffff'f000;  // so that a wave's offset carries into the high word
 
 enum class Statement : std::uint8_t {
   Compute,

@@ -100,9 +100,10 @@ void add_lane_permutation(Draft& draft, const OpcodeInfo& row) {
 }
 
 std::uint32_t swizzle_pattern(Choices& choices) {
-  if (choices.one_in(2)) return 0x8000 | choices.below(0x100);                              // within each quad
-  if (!choices.one_in(6)) return choices.below(0x8000);                                     // and, or, xor
-  return choices.one_in(2) ? 0xc000 | choices.below(0x800) : 0xe000 | choices.below(0x20);  // rotation, FFT
+  if (choices.one_in(8)) return choices.pick({0U, 0x7fffU, 0x8000U, 0x80ffU, 0xc000U, 0xe000U});  // where kinds meet
+  if (choices.one_in(2)) return 0x8000 | choices.below(0x100);                                    // within each quad
+  if (!choices.one_in(6)) return choices.below(0x8000);                                           // and, or, xor
+  return choices.one_in(2) ? 0xc000 | choices.below(0x800) : 0xe000 | choices.below(0x20);        // rotation, FFT
 }
 
 // These give zero for a lane that is off.
@@ -150,7 +151,7 @@ void add_swap(Draft& draft) {
 void add_mode_read(Draft& draft) {
   const std::uint32_t offset = draft.choices.below(10);
   const std::uint32_t size = draft.choices.between(1, 10 - offset);
-  draft.code.add_immediate(s_getreg_b32, (size - 1) << 11 | offset << 6 | 1, draft.registers.new_scalar());
+  draft.code.add_immediate(s_getreg_b32, mode_field(offset, size), draft.registers.new_scalar());
 }
 
 // Waits, hints, cache controls, and what belongs to other stages or to the trap handler.
@@ -206,6 +207,16 @@ void add_any(Draft& draft) {
     const std::vector<rdna::Opcode>& family = draft.choices.pick(draft.plan.families);
     if (try_opcode(draft, rdna::info(draft.choices.pick(family)), 16)) return;
   }
+}
+
+std::uint32_t narrow_mode_field(Choices& choices) {
+  const std::uint32_t size = choices.between(1, 2);
+  return mode_field(choices.below(11 - size), size);
+}
+
+void add_mode_from_data(Draft& draft) {
+  const std::uint32_t field = narrow_mode_field(draft.choices);
+  draft.code.add_immediate(s_setreg_b32, field, draft.registers.read_scalar(OperandType::B32));
 }
 
 void add_mask_logic(Draft& draft) {

@@ -5,11 +5,20 @@
 // The statements that do not branch. Each leaves EXEC as it found it.
 namespace lockstep::fuzz {
 
+// The operand of s_getreg and s_setreg.
+constexpr std::uint32_t mode_field(std::uint32_t offset, std::uint32_t size) {
+  return (size - 1) << 11 | offset << 6 | 1;
+}
+
 // One opcode in a random form, after the code that makes it defined. The plan must suit it and provide for it.
 // The form is within the repertoire, unless many draws find no such form.
 void add_opcode(Draft& draft, const rdna::OpcodeInfo& row);
 // One of the plan's opcodes, or nothing if the repertoire allows none that is drawn.
 void add_any(Draft& draft);
+
+// One or two bits of MODE: a wider field would cost too much, as each unknown bit doubles a float instruction's code.
+std::uint32_t narrow_mode_field(Choices& choices);
+void add_mode_from_data(Draft& draft);
 
 void add_mask_logic(Draft& draft);
 void add_mask_spill(Draft& draft);

@@ -6,6 +6,7 @@
 #include "fuzz/programs/control_flow.hpp"
 #include "fuzz/programs/frame.hpp"
 #include "fuzz/programs/opcode_families.hpp"
+#include "fuzz/programs/statements.hpp"
 #include "fuzz/programs/values.hpp"
 #include "recompiler/rdna/codec.hpp"
 
@@ -96,6 +97,14 @@ void narrow_exec(Draft& draft, const OpcodeInfo& row) {
   if (branches) clear_at_times(draft, operand::vcc_lo);
 }
 
+// A recompiler must know which fields each opcode reads, which only a mode that it cannot foresee will show.
+void vary_mode(Draft& draft, const OpcodeInfo& row) {
+  const Repertoire& allowed = draft.plan.allowed;
+  if (!is_named(row, "*_f16* *_f32* *_f64* *_fmin* *_fmax* *_fcmpswap*") || !draft.choices.one_in(6)) return;
+  if (allowed.varying_modes && permits(allowed, Statement::ModeChange))
+    draft.attempt([&] { add_mode_from_data(draft); });
+}
+
 void store_everything(Draft& draft) {
   CodeWriter& code = draft.code;
   const rdna::Opcode move = draft.for_masks(s_mov_b32);
@@ -153,6 +162,7 @@ Sweep generate_sweep(Choices& choices, rdna::Opcode opcode, const Repertoire& al
   add_prologue(draft);
   draft.code.add(draft.for_masks(s_mov_b32), place::saved_execs, {operand::exec_lo});
   narrow_exec(draft, row);
+  vary_mode(draft, row);
   const bool ends = is_named(row, "s_endpgm*");
   if (ends) store_everything(draft);
   const std::size_t first = draft.code.here();

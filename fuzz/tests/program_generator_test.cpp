@@ -84,6 +84,14 @@ TEST(ProgramGenerator, ProgramsCompileToValidModules) {
   }
 }
 
+// A campaign only counts refusals, so it would stay green if our recompiler began to refuse what it now takes.
+TEST(ProgramGenerator, OurRecompilerRefusesNone) {
+  for (std::uint64_t index = 0; index < 1000; ++index) {
+    const auto compiled = compile(program_number(index).shader, {});
+    ASSERT_TRUE(compiled) << index << ": " << compiled.error().message;
+  }
+}
+
 // LLVM's assembler knows rules that the encoder does not, such as the limit on scalar sources.
 TEST(ProgramGenerator, LlvmAcceptsEveryInstruction) {
   for (std::uint64_t index = 0; index < 100; ++index) {

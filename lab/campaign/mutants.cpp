@@ -23,9 +23,10 @@ constexpr int tries = 4;
 constexpr std::size_t largest_corpus_seed_words = 400;
 constexpr std::uint64_t largest_corpus_seed_bytes = 64 << 10;
 
-bool ends_defined(const ProgramCase& program) {
-  return std::ranges::all_of(run_truth(program, mutant_fuel).outcomes,
-                             [](const interp::Outcome& outcome) { return outcome.ending == interp::Ending::Finished; });
+bool ends_with_a_result(const ProgramCase& program) {
+  return std::ranges::all_of(run_truth(program, mutant_fuel).outcomes, [](const interp::Outcome& outcome) {
+    return outcome.ending == interp::Ending::Finished && outcome.stored_words > 0;
+  });
 }
 
 bool is_quick(const ProgramCase& program) {
@@ -88,7 +89,8 @@ Batch mutated_programs(const std::string& source, std::vector<ProgramCase> seeds
     const ProgramCase parent = fresh ? fuzz::generate_program(choices, allowed) : choices.pick(*shared);
     const Words& donor = (shared->empty() ? parent : choices.pick(*shared)).shader.code;
     ProgramCase mutant = fuzz::mutate(parent, choices, donor, allowed);
-    for (int i = 1; i < tries && !ends_defined(mutant); ++i) mutant = fuzz::mutate(parent, choices, donor, allowed);
+    for (int i = 1; i < tries && !ends_with_a_result(mutant); ++i)
+      mutant = fuzz::mutate(parent, choices, donor, allowed);
     return mutant;
   };
   Batch batch = made_programs(source, name, make, 0, ~std::uint64_t{0}, {.validate = false, .compare_bytes = false});
