@@ -72,6 +72,7 @@ class ControlFlow {
   const Plan& plan_;
   CodeWriter& code_;
   Registers& registers_;
+  bool has_long_routine_ = false;  // one is enough, and nested calls multiply its cost
 };
 
 }  // namespace lockstep::fuzz

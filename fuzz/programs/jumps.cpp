@@ -1,4 +1,5 @@
 // The control flow that does not nest as ifs and loops do: calls, mode changes, ends, and single branches.
+#include <utility>
 #include <vector>
 
 #include "fuzz/programs/control_flow.hpp"
@@ -113,7 +114,7 @@ void ControlFlow::add_function(unsigned length, Nesting nesting) {
     code_.add(s_mov_b64, link, {Source::integer(0)});
   }
   if (stacks) move_spills(scratch_store_dword, nesting);
-  if (length > 0 && choices_.one_in(8) && plan_.allowed.long_routines) {
+  if (length > 0 && choices_.one_in(8) && plan_.allowed.long_routines && !std::exchange(has_long_routine_, true)) {
     for (std::uint32_t left = choices_.between(1000, 2500); left > 0; --left) code_.add(s_nop);
   }
   add_block(length, nesting.inner(true));

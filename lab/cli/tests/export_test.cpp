@@ -33,7 +33,7 @@ class Export : public ProgramTest {
 TEST_F(Export, EachKindOfFindingGetsABodyThatShowsIt) {
   for (const auto& [fault, arguments, words] : std::vector<std::array<std::string, 3>>{
            {"mad-fused", "--opcodes v_mad_f32 --cases 8 --no-reduce", "| `v_mad_f32` | hardware rows |"},
-           {"second-nan-wins", "--opcodes v_add_f32 --cases 4", "**Which NaN.**"},
+           {"second-nan-wins", "--opcodes v_add_f32 --cases 24", "**Which NaN.**"},
            {"cmpx-revives-lanes", "--opcodes v_cmpx_ge_f64", "the manual alone.**"},
            {"readlane-returns-own-lane", "--opcodes v_readlane_b32 --cases 4", "**Lane access.**"},
            {"idxen-drops-offen", "--opcodes buffer_store_dword --cases 24", "--outs 1 --extra extra.bin"}}) {
