@@ -166,6 +166,10 @@ class VectorAlu {
   const Column& read_operand(unsigned i, bool high_result, Column& column) {
     const OperandType whole = source_type(i);
     if (whole == OperandType::None) return zeros;
+    // No assembler writes these, and no source says whether the hardware heeds them.
+    if (i == 2 && semantics_.has(Accumulates) && bit(step_.abs | step_.neg | step_.op_sel, i)) {
+      refuse("a modifier on the accumulator");
+    }
     load(i == 2 && semantics_.has(Accumulates) ? step_.dst : step_.src[i], whole, column);
     const OperandType type = packed_ ? half_of(whole) : whole;
     const unsigned width = wave_.width(type);

@@ -39,6 +39,10 @@ class VectorLowering {
     for (unsigned index = 0; index < 3; ++index) {
       if (info_.sources[index] != OperandType::None) inputs.src[index] = read_source(index);
     }
+    const bool accumulates = (info_.effects & rdna::ReadsDst) && info_.sources[2] == OperandType::None;
+    if (accumulates && has_bit(instruction_.abs | instruction_.neg | instruction_.op_sel, 2)) {
+      wave_.refuse("a modifier on the accumulator");
+    }
     if (packed_ || (info_.effects & rdna::ReadsDst)) {
       inputs.old_dst = wave_.source(instruction_.dst, info_.result);
       if (!packed_ && is_short(info_.result)) inputs.old_dst = half(inputs.old_dst, op_sel_dst);
