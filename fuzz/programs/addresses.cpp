@@ -14,9 +14,9 @@ using rdna::Operand;
 using rdna::OperandType;
 using enum rdna::Opcode;
 using work::slot_bytes;
+using work::slot_shift;
 namespace operand = rdna::operand;
 
-constexpr int slot_shift = std::countr_zero(slot_bytes);
 constexpr std::uint32_t table_slots = work::table_bytes / slot_bytes;
 
 // A multiple of `step` that is at most `limit`, and often zero.

@@ -118,8 +118,7 @@ void transfer_slot(Draft& draft, rdna::Opcode wide, rdna::Opcode narrow) {
   const bool in_lds = rdna::info(opcode).format == rdna::Format::Ds;
   const std::uint32_t start = in_lds ? draft.plan.lds_start : 0;
   if (in_lds) {
-    draft.code.add(v_lshlrev_b32, place::address,
-                   {Source::integer(std::countr_zero(work::slot_bytes)), place::thread_id});
+    draft.code.add(v_lshlrev_b32, place::address, {Source::integer(work::slot_shift), place::thread_id});
   } else {
     draft.code.add(v_mov_b32, place::address, {Source::integer(0)});
   }

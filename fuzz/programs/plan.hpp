@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -54,6 +55,7 @@ inline constexpr unsigned vector_count = 6;
 namespace work {
 inline constexpr std::uint64_t address = 0x5'ffff'fc00;  // so that sums carry into the high word
 inline constexpr std::uint32_t slot_bytes = 32;
+inline constexpr int slot_shift = std::countr_zero(slot_bytes);
 inline constexpr std::uint32_t table_bytes = 1024;   // from the start; only read
 inline constexpr std::uint32_t cells = table_bytes;  // 8 bytes for each kind of commuting atomic; never read
 inline constexpr std::uint32_t wave_slots = cells + 256;

@@ -7,8 +7,7 @@ namespace {
 
 using rdna::Operand;
 using enum rdna::Opcode;
-
-constexpr int slot_shift = std::countr_zero(work::slot_bytes);
+using work::slot_shift;
 
 void set_shifted_sum(Draft& draft, Operand target, Source index, int shift, std::int64_t addend) {
   if (draft.plan.allowed.has(v_lshl_add_u32)) {
